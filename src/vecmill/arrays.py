@@ -1,0 +1,28 @@
+"""Names for the arrays that the package passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+FloatArray = NDArray[np.float32]
+
+# An encoded corpus is one array of int32 vocabulary rows, and these two marks.
+BREAK = -1  # ends a line, text or sequence
+UNKNOWN = -2  # a token that is not in the vocabulary
+
+
+def grown(array: Array, length: int) -> Array:
+    """The array itself if it has `length` rows, or else a copy with room to spare, padded with zeros."""
+    if length <= len(array):
+        return array
+    larger = np.zeros((max(length, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def unit_rows(matrix: Array) -> FloatArray:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", matrix, matrix))[..., None]
+    return (matrix / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)

@@ -1,0 +1,78 @@
+"""A block is the unit of reading: about a megabyte of text, or of ready-made tokens.
+
+In both kinds, "\n" ends a sequence. A block of text ends between two tokens, but not always at the end of a line.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vecmill.arrays import Array
+from vecmill.corpus.strings import Strings, from_offsets, with_newlines
+from vecmill.errors import InputError
+from vecmill.files import open_text
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Block = bytes | Strings
+BLOCK_BYTES = 1 << 20
+LONGEST_PIECE = 256 << 20  # bytes without any space or line break
+_DOC_TAG = re.compile(rb'<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$', re.MULTILINE)
+_LAST_RESORT_CUTS = (b" ", b"\t", "。".encode(), "\u3000".encode())
+
+
+def _cut(data: bytes) -> int:
+    """Where to end a block: after its last line, or failing that, its last space. Never inside a CRLF."""
+    if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
+        return end
+    return max((data.rfind(mark) + len(mark) for mark in _LAST_RESORT_CUTS if mark in data), default=0)
+
+
+def _clean(text: bytes) -> bytes:
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return _DOC_TAG.sub(b"", text) if b"<" in text else text  # WikiExtractor's lines around each article
+
+
+def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
+    with open_text(path, encoding) as stream:
+        held: list[bytes] = []
+        last = b"\n"
+        while data := stream.read(BLOCK_BYTES):
+            if end := _cut(data):
+                yield (last := _clean(b"".join([*held, data[:end]])))
+                held = []
+            held.append(data[end:])
+            if len(held) * BLOCK_BYTES > LONGEST_PIECE:
+                raise InputError(f"{stream.name} runs for {LONGEST_PIECE >> 20} MB without a space. Separate its words.")
+        rest = _clean(b"".join(held))
+        if rest or not last.endswith(b"\n"):
+            yield rest.removesuffix(b"\n") + b"\n"
+
+
+def text_blocks(texts: Iterable[str]) -> Iterator[bytes]:
+    """Each text becomes one line, whatever line breaks it holds."""
+    lines: list[str] = []
+    length = 0
+    for text in texts:
+        lines.append(text.replace("\n", " ").replace("\r", " "))
+        length += len(text) + 1
+        if length >= BLOCK_BYTES:
+            yield _clean("\n".join([*lines, ""]).encode(errors="replace"))
+            lines, length = [], 0
+    if lines:
+        yield _clean("\n".join([*lines, ""]).encode(errors="replace"))
+
+
+def token_block(tokens: "pa.LargeStringArray", sequence_ends: Array) -> Strings:
+    """Tokens exactly as given. An empty one is no token, and neither is a bare line break."""
+    _, offsets, data = tokens.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[tokens.offset : tokens.offset + len(tokens) + 1]
+    strings = from_offsets(memoryview(data or b"")[offsets[0] : offsets[-1]], offsets - offsets[0])
+    lengths = strings.ends - strings.starts
+    real = lengths > (strings.data[strings.starts] == ord("\n"))
+    return with_newlines(strings.select(real), np.r_[0, np.cumsum(real)][sequence_ends])

@@ -1,0 +1,112 @@
+"""Reading a corpus, once, into a vocabulary and ids on disk."""
+
+import itertools
+import json
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import BREAK, UNKNOWN, Array
+from vecmill.corpus.encoder import Encoder
+from vecmill.corpus.phrases import find_and_join_phrases
+from vecmill.corpus.reader import Reader
+from vecmill.corpus.source import Corpus
+from vecmill.corpus.spool import Spool, naming_full_disk
+from vecmill.corpus.strings import MISSING, NEWLINE, StringTable, pack
+from vecmill.corpus.tally import Gather, Tally
+from vecmill.corpus.vocabulary import Vocabulary, choose_vocabulary
+from vecmill.files import name_of
+from vecmill.jit import compiled
+from vecmill.machine import usable_cores
+from vecmill.settings import Settings
+from vecmill.text.tokenizer import Tokenizer
+
+
+class Share(NamedTuple):
+    """This process reads one block in every `of`, and agrees on the counts with the others through `gather`."""
+
+    number: int = 0
+    of: int = 1
+    gather: Gather | None = None
+
+
+ALONE = Share()
+
+
+@dataclass(frozen=True)
+class EncodedCorpus:
+    ids: Array  # this process's share: rows of the vocabulary, UNKNOWN and BREAK
+    vocabulary: Vocabulary
+    tokens: int  # in the whole corpus, before any is dropped
+    tokenizer: Tokenizer
+    column: str | None
+    baskets: bool
+    is_items: bool
+    ids_checksum: int
+
+    def fingerprint(self) -> str:
+        keys = zlib.crc32(json.dumps(self.vocabulary.keys).encode())
+        return f"{self.tokens}-{keys:x}-{self.ids_checksum:x}-{self.baskets:d}"
+
+
+def encode(
+    corpus: Corpus,
+    settings: Settings,
+    share: Share = ALONE,
+    on_tokens: Callable[[int], None] = lambda _: None,
+    always_keep: Sequence[str] = (),
+) -> EncodedCorpus:
+    """`on_tokens` hears how many have been read. Keys in `always_keep` are exempt from the minimum count."""
+    reader, spool, tally = Reader(corpus, settings.seed), Spool(), Tally()
+    encoder = Encoder(corpus.chosen_tokenizer, settings.threads or usable_cores())
+    table_of_chunk, read = [], 0
+    for table, numbers in encoder.encode(itertools.islice(reader, share.number, None, share.of)):
+        with naming_full_disk():
+            table_of_chunk.append(tally.add(table, numbers))
+        spool.append(numbers)
+        on_tokens(read := read + len(numbers))
+    reader.check_script()
+
+    name = name_of(corpus.paths[0]) if len(corpus.paths) == 1 else "the corpus"
+    with naming_full_disk():
+        totals = tally.totals(share.gather)
+        vocabulary, tokens = choose_vocabulary(totals, settings.min_count, settings.max_vocabulary, name, always_keep)
+    _renumber(spool, tally, table_of_chunk, vocabulary)
+    tokenizer = reader.tokenizer
+    if settings.phrases:
+        vocabulary, phrases = find_and_join_phrases(spool, vocabulary, settings, share.gather)
+        tokenizer = replace(tokenizer, phrases=phrases)
+    is_items = corpus.group_by is not None or corpus.baskets
+    return EncodedCorpus(spool.mapped(), vocabulary, tokens, tokenizer, reader.column, corpus.baskets, is_items, spool.checksum)
+
+
+def _renumber(spool: Spool, tally: Tally, table_of_chunk: list[int], vocabulary: Vocabulary) -> None:
+    """Turn the numbers that tokens got on arrival into rows of the vocabulary."""
+    index, tables = StringTable(), tally.tables()
+    index.add(pack(vocabulary.keys))
+    rows, previous = np.zeros(0, np.int32), np.array([BREAK], np.int32)
+
+    def renumber(chunk: int, numbers: Array) -> Array:
+        nonlocal rows
+        if chunk == 0 or table_of_chunk[chunk] != table_of_chunk[chunk - 1]:
+            found = index.find(tables[table_of_chunk[chunk]])
+            rows = np.select([found == MISSING, found == NEWLINE], [UNKNOWN, BREAK], found - 1).astype(np.int32)
+        return numbers[: _look_up(numbers, rows, previous)]
+
+    spool.rewrite(renumber)
+
+
+@compiled
+def _look_up(numbers: Array, rows: Array, previous: Array) -> int:
+    """In place, and without empty sequences, so that blank lines change nothing."""
+    length, last = 0, previous[0]
+    for number in numbers:
+        row = rows[np.uint64(number)]
+        numbers[np.uint64(length)] = row
+        length += (row != BREAK) | (last != BREAK)
+        last = row
+    previous[0] = last
+    return length

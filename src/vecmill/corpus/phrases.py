@@ -1,0 +1,114 @@
+"""Finding collocations, such as new_york, in the encoded corpus."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from vecmill.arrays import BREAK, UNKNOWN, Array
+from vecmill.corpus.encoder import MOST_STRINGS
+from vecmill.corpus.joining import PhraseJoiner
+from vecmill.corpus.spool import Spool
+from vecmill.corpus.strings import StringTable, from_offsets
+from vecmill.corpus.tally import Gather, Tally, count_into
+from vecmill.corpus.vocabulary import Vocabulary, ranked
+from vecmill.jit import compiled, helper, prefetch
+from vecmill.settings import Settings
+from vecmill.text.tokenizer import PHRASE_JOINER
+
+# Normalised pointwise mutual information is 0 for words that meet by chance, and 1 for those never seen apart.
+LEAST_NPMI = 0.5
+LEAST_COUNT = 5  # rarer pairs reach any NPMI by chance
+_SKETCH_BITS = 24
+_AHEAD = 16
+
+
+def find_and_join_phrases(
+    spool: Spool, vocabulary: Vocabulary, settings: Settings, gather: Gather | None
+) -> tuple[Vocabulary, tuple[tuple[str, str], ...]]:
+    """Rewrite the spool with phrases joined. Return the new vocabulary and the phrases' words."""
+    pairs = _collocations(spool, vocabulary.counts, max(settings.min_count, LEAST_COUNT), gather)
+    if not len(pairs):
+        return vocabulary, ()
+    phrases = [(vocabulary.keys[first], vocabulary.keys[second]) for first, second in pairs.tolist()]
+    rows = {key: row for row, key in enumerate(vocabulary.keys)}  # the text may already hold "new_york"
+    joined = np.array([rows.setdefault(PHRASE_JOINER.join(phrase), len(rows)) for phrase in phrases])
+
+    def counts_after_joining(which: Array) -> Array:
+        joiner, counts = PhraseJoiner(pairs[which, 0], pairs[which, 1], joined[which]), np.zeros(len(rows), np.int64)
+        for ids in spool.chunks():
+            count_into(counts, joiner.join(ids))
+        return np.sum(gather(counts), axis=0) if gather else counts
+
+    # Overlapping pairs compete for their words. A loser that ends up too rare must not swallow them.
+    kept = np.flatnonzero(counts_after_joining(np.arange(len(pairs)))[joined] >= settings.min_count)
+    if not len(kept):
+        return vocabulary, ()
+    counts = counts_after_joining(kept)
+    # A word that was frequent enough keeps its vector, however few of its uses are left outside phrases.
+    present, keys = np.flatnonzero(counts), list(rows)
+    vocabulary, order = ranked([keys[row] for row in present.tolist()], counts[present], settings.max_vocabulary)
+    new_rows = np.r_[np.full(len(rows), UNKNOWN), UNKNOWN, BREAK].astype(np.int32)  # the marks index from the end
+    new_rows[present[order]] = np.arange(len(order))
+    joiner = PhraseJoiner(pairs[kept, 0], pairs[kept, 1], joined[kept])
+    spool.rewrite(lambda _, ids: new_rows[joiner.join(ids)])
+    return vocabulary, tuple(phrases[k] for k in kept.tolist())
+
+
+def _collocations(spool: Spool, counts: Array, least_count: int, gather: Gather | None) -> Array:
+    """The (first, second) rows of the pairs that pass both tests, in order."""
+    tally, table = Tally(), StringTable()
+    for candidates in _candidates(spool, counts, least_count, gather):
+        table = table if len(table) <= MOST_STRINGS else StringTable()
+        tally.add(table, table.add(from_offsets(candidates.data, 8 * np.arange(len(candidates) + 1))))
+    found, total = [np.zeros((0, 2), np.int32)], float(counts.sum())
+    for part in tally.totals(gather):
+        strings, together = part.select(np.flatnonzero(part.counts >= least_count))
+        pairs = strings.data[strings.starts[:, None] + np.arange(8)].view(np.int32)
+        information = np.log(together * total / counts[pairs[:, 0]] / counts[pairs[:, 1]])
+        found.append(pairs[information >= LEAST_NPMI * np.log(total / together)])
+    return np.unique(np.concatenate(found), axis=0)
+
+
+def _candidates(spool: Spool, counts: Array, least_count: int, gather: Gather | None) -> Iterator[Array]:
+    """Occurrences of the pairs that may be phrases. Most pairs are ruled out without being stored.
+
+    A sketch counts pairs by their hash alone, so it never counts too few.
+    """
+    sketch = np.zeros(1 << _SKETCH_BITS, np.uint8)
+    for ids in spool.chunks():
+        _sketch(ids, sketch)
+    if gather:
+        sketch = np.minimum(np.sum(gather(sketch), axis=0, dtype=np.uint32), 255).astype(np.uint8)
+    # NPMI >= t means count >= total * (p(first) * p(second)) ** (1 / (1 + t)): a product of one factor per word.
+    total = float(counts.sum())
+    factors = (0.999 * math.sqrt(total) * (counts / total) ** (1 / (1 + LEAST_NPMI))).astype(np.float32)
+    for ids in spool.chunks():
+        pairs = np.empty((len(ids), 2), np.int32)
+        yield pairs[: _sift(ids, sketch, factors, least_count, pairs)]
+
+
+@helper
+def _cell(ids: Array, at: int) -> np.uint64:
+    pair = np.uint64(ids[np.uint64(at)]) << np.uint64(32) | np.uint64(np.uint32(ids[np.uint64(at + 1)]))
+    return pair * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SKETCH_BITS)
+
+
+@compiled
+def _sketch(ids: Array, sketch: Array) -> None:
+    for at in range(len(ids) - 1):
+        prefetch(sketch, _cell(ids, min(at + _AHEAD, len(ids) - 2)), False)
+        cell = _cell(ids, at)
+        sketch[cell] += sketch[cell] < 255
+
+
+@compiled
+def _sift(ids: Array, sketch: Array, factors: Array, least_count: int, pairs: Array) -> int:
+    length = 0
+    for at in range(len(ids) - 1):
+        prefetch(sketch, _cell(ids, min(at + _AHEAD, len(ids) - 2)), False)
+        first, second = ids[np.uint64(at)], ids[np.uint64(at + 1)]
+        needed = max(factors[np.uint64(max(first, 0))] * factors[np.uint64(max(second, 0))], np.float32(least_count))
+        pairs[np.uint64(length), 0], pairs[np.uint64(length), 1] = first, second
+        length += (min(first, second) >= 0) & (first != second) & (sketch[_cell(ids, at)] >= min(needed, np.float32(255)))
+    return length

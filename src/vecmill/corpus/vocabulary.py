@@ -1,0 +1,52 @@
+"""The keys that get vectors, chosen by their counts."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import Array
+from vecmill.corpus.strings import MISSING, StringTable, pack
+from vecmill.corpus.tally import Counted
+from vecmill.errors import InputError, plural, quoted
+
+
+class Vocabulary(NamedTuple):
+    """Keys by falling count; among equal counts, in the order of their code points."""
+
+    keys: list[str]
+    counts: Array
+
+
+def ranked(keys: list[str], counts: Array, most: int | None) -> tuple[Vocabulary, Array]:
+    """The `most` most frequent keys, and where each stood among those given."""
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+    order = order[np.argsort(-counts[order], kind="stable")][:most]
+    return Vocabulary([keys[k] for k in order.tolist()], counts[order]), order
+
+
+def choose_vocabulary(parts: Iterable[Counted], min_count: int, most: int | None, name: str, always_keep: Sequence[str]) -> tuple[Vocabulary, int]:
+    """The vocabulary, and the number of all tokens, in it or not."""
+    keys: list[str] = []
+    counts, tokens, commonest = np.zeros(0, np.int64), 0, (0, "")
+    exempt = StringTable()
+    exempt.add(pack(always_keep))
+    for part in parts:
+        if not len(part.counts):
+            continue
+        tokens += int(part.counts.sum())
+        top = part.select(part.counts.argmax(keepdims=True))
+        commonest = max(commonest, (int(top.counts[0]), top.strings.decode()[0]))
+        frequent = part.select(np.flatnonzero((part.counts >= min_count) | (exempt.find(part.strings) != MISSING)))
+        keys += frequent.strings.decode()
+        counts = np.r_[counts, frequent.counts]
+        if most and len(keys) > 2 * most:
+            keys, counts = ranked(keys, counts, most)[0]
+    if not tokens:
+        raise InputError(f"{name} holds no words (0 tokens). Check the input, and --column if it is a table.")
+    if not keys:
+        raise InputError(
+            f"no word in {name} occurs {min_count:,} times (it has {plural(tokens, 'token')}; the most frequent, "
+            f"{quoted(commonest[1])}, occurs {plural(commonest[0], 'time')}). Try --min-count 1, or more text."
+        )
+    return ranked(keys, counts, most)[0], tokens

@@ -1,0 +1,260 @@
+"""Opening inputs, whatever their compression and encoding, and writing outputs atomically."""
+
+import bz2
+import codecs
+import contextlib
+import gzip
+import io
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from vecmill.errors import InputError, SettingsError, printable
+
+PathLike = str | os.PathLike[str]
+STANDARD_INPUT = Path("-")
+HEAD = 1 << 20  # bytes that a reader may look at, to recognise a file
+
+
+def _open_zstd(stream: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.CompressedInputStream(stream, "zstd")
+
+
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd": _open_zstd,
+}
+_COMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": lambda path, mode: gzip.open(path, mode, compresslevel=3),  # noqa: SIM115
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+_FOREIGN = {
+    rb"PK\x03\x04": "a zip archive or an Office document. Unpack it, or save it as text or CSV",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive. Unpack it first",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image, not text",
+    rb"%PDF-": "a PDF. Extract its text first",
+    rb"\xd0\xcf\x11\xe0": "an Office document. Save it as text or CSV",
+}
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else printable(str(path))
+
+
+def suffix_of(path: Path) -> str:
+    """The extension that tells the format: ".csv" for "Orders.CSV.gz"."""
+    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
+
+
+def files_in(paths: Iterable[PathLike]) -> list[Path]:
+    """The given files, and all files that are not hidden in the given folders, in a fixed order."""
+    found = []
+    for path in (Path(path).expanduser() for path in paths):
+        if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
+            raise InputError(f"{name_of(path)[:200]} does not exist.")
+        if path == STANDARD_INPUT or not path.is_dir():
+            found.append(path)
+        elif not (inside := list(_visible_files(path))):
+            raise InputError(f"the folder {name_of(path)} holds no files.")
+        else:
+            found += inside
+    return found
+
+
+def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")) or path.name.lower() in {"thumbs.db", "desktop.ini", "_success", "__macosx"}:
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in ancestors:  # links can form a loop
+            yield from _visible_files(path, ancestors | {folder.resolve()})
+
+
+class Input(io.RawIOBase):
+    """A stream whose first bytes can be seen without reading them, and whose failures name the file."""
+
+    def __init__(self, stream: Any, name: str) -> None:
+        self.name, self._stream, self._unread = name, stream, io.BytesIO()
+        self.head = self.read(HEAD)
+        self._unread = io.BytesIO(self.head)
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._unread.read(size)
+        if len(data) == size:
+            return data
+        try:
+            return data + (self._stream.read(size - len(data)) if size > 0 else self._stream.read())
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            raise InputError(f"{self.name} is cut off or damaged ({error}). Copy or download it again.") from error
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextlib.contextmanager
+def open_bytes(path: Path) -> Iterator[Input]:
+    """The file's content, decompressed."""
+    name = name_of(path)
+    with contextlib.ExitStack() as stack:
+        try:
+            stream = Input(sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb")), name)
+        except OSError as error:
+            raise InputError(f"cannot read {name}: {error.strerror}.") from error
+        for magic, decompress in _DECOMPRESSORS.items():
+            if re.match(magic, stream.head):
+                stream = Input(stack.enter_context(decompress(stream)), name)
+        for magic, description in _FOREIGN.items():
+            if re.match(magic, stream.head, re.DOTALL):
+                raise InputError(f"{name} is {description}.")
+        yield stream
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        " ".encode(encoding or "utf-8")
+    except LookupError:
+        raise SettingsError(f"--encoding {encoding!r} is not known. Try utf-8, utf-16, cp1252 or gb18030.") from None
+
+
+def _encoding_of(stream: Input) -> str:
+    text = stream.head.decode("utf-8", "replace")
+    # Mostly sound UTF-8 is damaged UTF-8: reading it another way would garble all the rest.
+    if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")) + (len(stream.head) == HEAD):
+        return "utf-8"
+    import charset_normalizer
+
+    guess = charset_normalizer.from_bytes(stream.head, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
+    if guess is None:
+        raise InputError(
+            f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding with --encoding."
+        )
+    return guess.encoding
+
+
+class _Transcoded:
+    """A stream in any encoding, read as checked UTF-8 without a byte-order mark."""
+
+    def __init__(self, stream: Input, encoding: str) -> None:
+        self._stream, self._encoding = stream, codecs.lookup(encoding).name
+        self._decoder, self._lines = codecs.getincrementaldecoder(encoding)(), 0
+        self._ready = self._next().removeprefix(codecs.BOM_UTF8)
+
+    def _next(self) -> bytes:
+        data, held = self._stream.read(HEAD), self._decoder.getstate()[0]
+        try:
+            text = self._decoder.decode(data, final=not data)
+        except UnicodeError as error:
+            before = data[: getattr(error, "start", 0)].decode(self._encoding, "replace")
+            line = self._lines + before.count("\n") + 1
+            raise InputError(
+                f"line {line:,} of {self._stream.name} is not {self._encoding} text. "
+                "Mend that line, or name the file's encoding with --encoding."
+            ) from error
+        if self._encoding == "utf-8":  # the bytes are already right, less a character cut at the end
+            data = (held + data)[: len(held) + len(data) - len(self._decoder.getstate()[0])]
+        else:
+            data = text.encode()
+        if b"\0" in data:
+            raise InputError(f"{self._stream.name} holds zero bytes, so it is not text. If it is, try --encoding utf-16-le.")
+        self._lines += data.count(b"\n")
+        return data if data or not self._decoder.getstate()[0] else self._next()
+
+    def read(self, size: int = sys.maxsize) -> bytes:
+        parts, length = [self._ready], len(self._ready)
+        while length < size and (data := self._next()):
+            parts.append(data)
+            length += len(data)
+        data = b"".join(parts)
+        self._ready = data[size:]
+        return data[:size]
+
+
+def as_utf8(stream: Input, encoding: str | None = None) -> Input:
+    return Input(_Transcoded(stream, encoding or _encoding_of(stream)), stream.name)
+
+
+@contextlib.contextmanager
+def open_text(path: Path, encoding: str | None = None) -> Iterator[Input]:
+    """The file's text, as UTF-8 bytes."""
+    with open_bytes(path) as stream:
+        yield as_utf8(stream, encoding)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Refuse now a path that could not be written later, or whose writing would destroy an input."""
+    path = Path(path).expanduser()
+    if path == STANDARD_INPUT or (path.exists() and not path.is_file()):
+        raise InputError(f"the output {printable(str(path))} is not a plain file. Give a file name.")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {name_of(path)}: the folder {name_of(path.parent)} does not exist. Create it.")
+    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+        raise InputError(f"the output {name_of(path)} is also an input. Choose another name.")
+    with _naming_failures(path):
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    return path
+
+
+@contextlib.contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {name_of(path)}: {error.strerror or error}. Nothing was changed.") from error
+
+
+def remove_leftovers(path: Path) -> None:
+    """Remove what killed processes had half written on their way to `path`."""
+    import psutil
+
+    for leftover in path.resolve().parent.glob(".vecmill-*"):
+        owner = re.fullmatch(rf"\.vecmill-{_tag(path)}-(\d+)-\w+", leftover.name)
+        if owner and not psutil.pid_exists(int(owner[1])):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _tag(path: Path) -> str:
+    return f"{zlib.crc32(os.fsencode(path.resolve().name)):x}"
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` once it is whole and on disk."""
+    path = check_output(path)
+    target = path.resolve()
+    remove_leftovers(target)
+    # A folder, since libraries put temporary files of their own beside what they write.
+    prefix = f".vecmill-{_tag(target)}-{os.getpid()}-"
+    with _naming_failures(path), tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.touch()
+        mode = (target if target.exists() else draft).stat().st_mode
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.chmod(mode)
+        draft.replace(target)
+
+
+@contextlib.contextmanager
+def writing(path: PathLike) -> Iterator[Any]:
+    """A binary stream that replaces `path` atomically, compressed if the name says so."""
+    with replacing(path) as draft, _COMPRESSORS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
+        yield stream

@@ -1,0 +1,1 @@
+"""From text to tokens: tokenizers, known phrases and character n-grams."""

@@ -1,0 +1,101 @@
+"""A tokenizer as it is saved with a model, so that later text is read as the corpus was."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from vecmill.errors import SettingsError
+
+NAMES = ("words", "tweet", "whitespace")
+GIVEN = "given"  # the corpus came as tokens or item ids, which are taken exactly as they are
+CUSTOM = "custom"  # the user's own function
+PHRASE_JOINER = "_"
+
+TokenizerFunction = Callable[[str], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Call it on a text to get the tokens."""
+
+    name: str = "words"
+    keep_case: bool = False
+    simplify_chinese: bool = False
+    phrases: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    function: TokenizerFunction | None = field(default=None, compare=False)
+
+    def separate(self, text: str) -> str:
+        """The text with spaces between its tokens and nothing else; line breaks stay.
+
+        No token depends on what lies beyond a space, so the corpus reader need only pass each distinct piece once.
+        """
+        if self.name == GIVEN:
+            return text
+        # Imported here, since a query for a key that is spelled right needs no patterns compiled.
+        from vecmill.text import chinese, words
+
+        if self.simplify_chinese:
+            text = chinese.simplify(text)
+        if self.name == "tweet":
+            from vecmill.text.tweets import separate_tweet
+
+            return separate_tweet(text, self.keep_case)
+        separate = words.separate_words if self.name == "words" else words.separate_at_whitespace
+        return separate(text, self.keep_case)
+
+    def split(self, text: str) -> list[str]:
+        """The tokens, before any phrase is joined."""
+        if self.name != CUSTOM:
+            return [token.decode() for token in self.separate(text).encode(errors="replace").split()]
+        if self.function is None:
+            raise SettingsError(
+                "this model was trained with your own tokenizer, which cannot be saved. "
+                "Pass it again, as vecmill.load(path, tokenizer=...)."
+            )
+        tokens = self.function(text)
+        if isinstance(tokens, str):
+            raise SettingsError("the tokenizer returned one string. It must return a list of tokens.")
+        return list(tokens)
+
+    def __call__(self, text: str) -> list[str]:
+        tokens: list[str] = []
+        can_join = False
+        for token in self.split(text):
+            if can_join and (tokens[-1], token) in self._known_phrases:
+                tokens[-1] += PHRASE_JOINER + token
+                can_join = False
+            else:
+                tokens.append(token)
+                can_join = True
+        return tokens
+
+    @functools.cached_property
+    def _known_phrases(self) -> frozenset[tuple[str, str]]:
+        return frozenset(self.phrases)
+
+    def spellings(self, key: str) -> Iterable[str]:
+        """The ways that a typed key may be spelled in the vocabulary, the likeliest first."""
+        yield key
+        if self.name in NAMES or self.function:
+            tokens = self.split(key)
+            # "C++" must not become "c": only case and spelling may change, and spaces may join a phrase.
+            if len(tokens) == len(key.split()) and not (self.name == "words" and _loses_symbols(key, tokens)):
+                yield PHRASE_JOINER.join(tokens)
+        elif " " in key:
+            yield key.replace(" ", PHRASE_JOINER)
+
+
+def _loses_symbols(key: str, tokens: list[str]) -> bool:
+    return any(mark in key and mark not in "".join(tokens) for mark in "+#$%&@*/")
+
+
+def tokenizer_for(choice: str | TokenizerFunction, keep_case: bool = False, simplify_chinese: bool = False) -> Tokenizer:
+    if isinstance(choice, Tokenizer):
+        return choice
+    if callable(choice):
+        if simplify_chinese:
+            raise SettingsError("simplify_chinese does not apply to your own tokenizer. Fold the text inside it.")
+        return Tokenizer(CUSTOM, keep_case=True, function=choice)
+    if choice not in NAMES:
+        raise SettingsError(f"--tokenizer must be one of {', '.join(NAMES)}, not {choice!r}.")
+    return Tokenizer(choice, keep_case, simplify_chinese)

@@ -1,0 +1,114 @@
+"""Checkpoints: the tables and the place in the schedule, in one file beside the output."""
+
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import Array
+from vecmill.errors import InputError, SettingsError
+from vecmill.files import PathLike, name_of, remove_leftovers
+from vecmill.settings import flag
+from vecmill.training.schedule import Position
+from vecmill.vectors.formats.tensors import read_tensors, write_tensors
+
+VERSION = 1
+DEFAULT_SECONDS = 300.0
+
+
+class Saved(NamedTuple):
+    position: Position
+    losses: list[list[float]]  # for each epoch so far, the sum of the loss and its weight
+    corpus: str  # a fingerprint
+
+
+class Checkpoint:
+    """`options` are the settings that define the run, as they were given."""
+
+    def __init__(self, output: PathLike, options: dict[str, Any]) -> None:
+        self.path = Path(f"{os.fspath(output)}.checkpoint").expanduser()
+        self._options = options
+
+    def check(self, resume: bool) -> None:
+        """Refuse, before any reading, to overwrite a checkpoint or to go on with other settings."""
+        if not self.path.exists():
+            return
+        if not resume:
+            raise InputError(
+                f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, or delete it to start afresh."
+            )
+        saved = read_tensors(self.path, "checkpoint", VERSION)[0].get("options", {})
+        for name, value in self._options.items():
+            if (before := saved.get(name, value)) != value:
+                raise SettingsError(
+                    f"{name_of(self.path)} was trained with {_spelled(name, before)}, and this run has "
+                    f"{_spelled(name, value)}. Use the same settings, or delete the checkpoint."
+                )
+
+    def read(self, corpus: str, dim: int, epochs: int, into: dict[str, Array]) -> Saved | None:
+        if not self.path.exists():
+            return None
+        description, tensors = read_tensors(self.path, "checkpoint", VERSION)
+        if description.get("corpus") != corpus:
+            raise InputError(
+                f"the corpus has changed since {name_of(self.path)} was written. Use the same corpus, or delete the checkpoint."
+            )
+        try:
+            position = Position(*map(int, description["position"]))
+            losses = np.array(description["losses"], float).reshape(epochs, 2).tolist()
+            if not (0 <= position.epoch < epochs and 0 < position.done <= position.rounds):
+                raise ValueError(position)
+            for name, table in into.items():
+                table[:, :dim] = tensors[name][:, :dim].reshape(len(table), dim)
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise InputError(f"{name_of(self.path)} is damaged ({error}). Delete it to start afresh.") from error
+        return Saved(position, losses, corpus)
+
+    def write(self, saved: Saved, tables: dict[str, Array]) -> None:
+        write_tensors(self.path, "checkpoint", VERSION, {"options": self._options, **saved._asdict()}, tables)
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+        remove_leftovers(self.path)
+
+
+def _spelled(name: str, value: Any) -> str:
+    if name == "ranks":
+        return f"{value} ranks" if value != 1 else "one process"
+    return f"no {flag(name)}" if value is None or value is False else flag(name) + ("" if value is True else f" {value}")
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended the run, after a checkpoint was written."""
+
+    def __init__(self, signal_number: int, checkpoint: Path) -> None:
+        super().__init__(f"stopped; {name_of(checkpoint)} holds the work so far. Add --resume to go on.")
+        self.signal_number = signal_number
+
+
+@contextlib.contextmanager
+def deferred_signals() -> Iterator[list[int]]:
+    """Ctrl-C and SIGTERM are only noted in the list, so that the round can end first. A second Ctrl-C acts at once."""
+    received: list[int] = []
+
+    def note(number: int, _: Any) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    # Handlers that the program has set for itself are left alone.
+    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = {number: handler for number, handler in usual.items() if is_main and signal.getsignal(number) == handler}
+    for number in ours:
+        signal.signal(number, note)
+    try:
+        yield received
+    finally:
+        for number, handler in ours.items():
+            signal.signal(number, handler)  # type: ignore[arg-type]

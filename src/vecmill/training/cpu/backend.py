@@ -1,0 +1,76 @@
+"""Training on threads that share the tables without locks, as word2vec does."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from vecmill.arrays import Array, FloatArray
+from vecmill.training.backend import Tables
+from vecmill.training.cpu.kernel import Scratch, Step, Table, Text, kernel_for
+from vecmill.training.cpu.sampler import Sampler
+from vecmill.training.cpu.tile import CENTRES, PAIRS, Shape, leans_for
+from vecmill.training.objective import step_limit
+from vecmill.training.plan import Plan
+from vecmill.training.schedule import Span
+
+_JOB_TOKENS = 1 << 16
+_JOBS_IN_A_ROUND = 32  # for each thread
+_LOSS_SAMPLES = 4000  # pairs of centres in an epoch
+_ROWS_FOR_A_THREAD = 250  # with fewer, threads only take the same rows from each other's caches
+
+
+def aligned(*shape: int) -> FloatArray:
+    """An unfilled array that starts a cache line. NumPy asks for huge pages where the system has them."""
+    memory = np.empty(math.prod(shape) + 16, np.float32)
+    return memory[-memory.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
+
+
+class LockFree:
+    longest_piece = 4096
+
+    def __init__(self, plan: Plan) -> None:
+        settings = plan.settings
+        self._plan, self._shape = plan, Shape.of(settings.dim, settings.window, settings.negatives)
+        self._leans = leans_for(self._shape, settings.window, settings.negatives)
+        self._sampler, self._kernel = Sampler(plan, self._shape), kernel_for(self._shape)
+        self._limit = np.float32(step_limit(settings.dim))
+        self._loss_every = int(np.clip(len(plan.corpus.ids) / 4 / _LOSS_SAMPLES, 7, 255)) | 1
+        self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)
+        self._pool = ThreadPoolExecutor(self._threads)
+        self.tables = Tables(aligned(plan.rows, self._shape.width), aligned(plan.rows, self._shape.width))
+        self._shared = Table(self.tables.inputs.ravel(), plan.input_paces), Table(self.tables.outputs.ravel(), plan.output_paces)
+        self._job_tokens = int(_JOB_TOKENS / plan.cost) + 1
+        self.round_tokens = self._job_tokens * _JOBS_IN_A_ROUND * self._threads
+
+    def train(self, span: Span) -> Array:
+        jobs = self._threads * math.ceil(span.tokens / self._job_tokens / self._threads)
+        numbers = iter(range(jobs))  # the threads take turns at it
+
+        def work(_: int) -> Array:
+            loss = np.zeros(2)
+            for number in numbers:
+                job = span.part(number, jobs)
+                loss += self._train_text(*self._shared, *self._sampler.sample(job), job)
+            return loss
+
+        return np.sum(list(self._pool.map(work, range(self._threads))), axis=0)
+
+    def _train_text(self, inputs: Table, outputs: Table, text: Text, tiles: int, job: Span) -> Array:
+        width, span, shared = shape = self._shape
+        floats = aligned(CENTRES * width + (PAIRS + 1) * shape.stride)
+        floats[CENTRES * width :] = 0
+        centres, pulls, weights = floats[: CENTRES * width], floats[CENTRES * width : -shape.stride], floats[-shape.stride :]
+        scratch = Scratch(centres, pulls, weights, np.empty(CENTRES + span + shared, np.int64), np.zeros(2))
+        step = Step(tiles, job.first_rate, job.last_rate, self._limit, job.seed, self._loss_every)
+        self._kernel(inputs, outputs, text, self._leans, step, scratch)
+        return scratch.loss
+
+    @contextlib.contextmanager
+    def on_host(self) -> Iterator[Tables]:
+        yield self.tables
+
+    def close(self) -> None:
+        self._pool.shutdown()

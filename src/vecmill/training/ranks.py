@@ -1,0 +1,116 @@
+"""Training on many GPUs and machines, with torch.distributed.
+
+Every rank trains its own tables on its own share of the corpus, and the ranks merge them by merge.py's rule.
+Rows are in order of frequency, so the nth row changes about 1/n as often as the first. Each band of rows is
+therefore twice as long as the one before, and is exchanged half as often: all bands cost the same.
+"""
+
+import contextlib
+import datetime
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from vecmill.arrays import Array
+from vecmill.corpus.encoded import Share
+from vecmill.errors import SettingsError, TrainingError
+from vecmill.training.backend import Tables
+from vecmill.training.merge import merged_share
+from vecmill.training.plan import Plan
+from vecmill.training.team import Team, launched_rank
+
+FIRST_BAND = 2048  # rows that are exchanged in every round
+FEWEST_ROUNDS = 200
+_ROWS_AT_ONCE = 1 << 13
+
+
+def rows_due(round_number: int) -> int:
+    """How many rows, from the first, are exchanged after this round: one band, two, one, three, one, two..."""
+    return FIRST_BAND * (round_number & -round_number)
+
+
+@contextlib.contextmanager
+def _naming_loss_of_contact() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # the base of all that torch.distributed raises
+        raise TrainingError(
+            f"rank {launched_rank()[0]} lost contact with another rank ({str(error).splitlines()[0][-120:]}). "
+            "Start all ranks again with --resume."
+        ) from error
+
+
+class Ranks(Team):
+    def __init__(self, table_group: Any) -> None:
+        self.rank, self.size = dist.get_rank(), dist.get_world_size()
+        self.share = Share(self.rank, self.size, self.gather)
+        self._table_group = table_group
+        self._agreed: list[torch.Tensor] = []  # each row as it was after its last exchange
+
+    def gather(self, value: Any) -> list[Any]:
+        values: list[Any] = [None] * self.size
+        with _naming_loss_of_contact():
+            dist.all_gather_object(values, value)
+        return values
+
+    def add_up(self, values: Array) -> Array:
+        total = torch.tensor(values)
+        with _naming_loss_of_contact():
+            dist.all_reduce(total)
+        return total.numpy()
+
+    def round_tokens(self, plan: Plan, preferred: int) -> int:
+        own_work = plan.corpus.tokens * plan.epochs / self.size
+        return min(*self.gather(preferred), math.ceil(own_work / FEWEST_ROUNDS))
+
+    def agree(self, tables: Tables) -> None:
+        own = [torch.as_tensor(table) for table in tables]
+        with _naming_loss_of_contact():
+            for table in own:
+                dist.broadcast(table, 0, self._table_group)
+        self._agreed = [table.clone() for table in own]
+
+    def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
+        rows = len(tables.inputs) if everything else min(rows_due(round_number), len(tables.inputs))
+        for first in range(0, rows, _ROWS_AT_ONCE):
+            band = slice(first, min(first + _ROWS_AT_ONCE, rows))
+            self._merge([torch.as_tensor(table)[band] for table in tables], [table[band] for table in self._agreed])
+        return rows == len(tables.inputs)
+
+    def _merge(self, own: list[torch.Tensor], agreed: list[torch.Tensor]) -> None:
+        rows, width = own[0].shape
+        message = own[0].new_empty(2 * rows * (width + 1))
+        changes, squares = message[2 * rows :].view(2, rows, width), message[: 2 * rows].view(2, rows)
+        for k in range(2):
+            torch.sub(own[k], agreed[k], out=changes[k])
+        squares.copy_(torch.linalg.vector_norm(changes, dim=2).square())
+        with _naming_loss_of_contact():
+            dist.all_reduce(message, group=self._table_group)
+        self.bytes_sent += message.nbytes
+        shares = merged_share(torch.linalg.vector_norm(changes, dim=2).square(), squares)
+        for k in range(2):
+            own[k].copy_(agreed[k].addcmul_(changes[k], shares[k, :, None]))
+
+
+@contextlib.contextmanager
+def connected(device: str) -> Iterator[Ranks]:
+    if launched_rank()[1] == 1 and not dist.is_initialized():
+        raise SettingsError("distributed training must be started by torchrun, with two or more processes.")
+    patience = datetime.timedelta(seconds=float(os.environ.get("VECMILL_RANK_TIMEOUT", 300)))
+    is_ours = not dist.is_initialized()
+    on_gpu = device == "cuda" and torch.cuda.is_available()
+    if on_gpu:
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+    with _naming_loss_of_contact():
+        if is_ours:
+            dist.init_process_group("gloo", timeout=patience)
+        table_group = dist.new_group(backend="nccl", timeout=patience) if on_gpu else None
+    try:
+        yield Ranks(table_group)
+    finally:
+        if is_ours:
+            dist.destroy_process_group()

@@ -1,0 +1,63 @@
+"""The tables before training, and the vectors that are made of them afterwards."""
+
+import numpy as np
+
+from vecmill.arrays import Array, FloatArray
+from vecmill.errors import SettingsError, TrainingError
+from vecmill.machine import gigabytes, usable_memory
+from vecmill.training.backend import Tables
+from vecmill.training.plan import Plan
+from vecmill.vectors.parts import TrainingState
+
+OUTPUT_SHARE = 0.35  # of a word's output row that goes into its vector; it averages out some of the noise
+FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
+_NUMBERS_AT_ONCE = 1 << 18
+
+
+def check_memory(plan: Plan, ranks: int) -> None:
+    settings = plan.settings
+    copies = 2 + 2 * (ranks > 1) + 9 * settings.subwords  # a word has about five n-grams of its own
+    needed, available = copies * plan.rows * (settings.dim + 15) // 16 * 16 * 4, usable_memory()
+    if needed > available:
+        raise SettingsError(
+            f"{plan.rows:,} keys of {settings.dim:,} dimensions need {gigabytes(needed)} of memory, and there are "
+            f"{gigabytes(available)}. Raise --min-count, or lower --max-vocabulary or --dim."
+        )
+
+
+def _bands(table: Array) -> list[slice]:
+    """Work on a table goes band by band, so that no second table is ever made."""
+    step = _NUMBERS_AT_ONCE // table.shape[1] + 1
+    return [slice(first, first + step) for first in range(0, len(table), step)]
+
+
+def randomize(tables: Tables, dim: int, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    for table in tables:
+        table.fill(0)
+    for band in _bands(rows := tables.inputs[:, :dim]):
+        rows[band] = (random.random(rows[band].shape, np.float32) - 0.5) * (0.8 / dim**0.5)
+
+
+def _without_padding(table: FloatArray, dim: int) -> FloatArray:
+    compact = table.reshape(-1)[: len(table) * dim].reshape(-1, dim)
+    for band in _bands(table):
+        compact[band] = table[band, :dim]
+    return compact
+
+
+def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, FloatArray]:
+    """The vectors, not yet centred, and the output rows. Both take over the tables' memory."""
+    vectors, outputs = (_without_padding(table, dim) for table in tables)
+    for band in _bands(vectors):
+        vectors[band] += output_share * outputs[band]
+        if not np.isfinite(vectors[band]).all():
+            raise TrainingError("training diverged: some vectors are not finite. Use a lower --learning-rate.")
+    return vectors, outputs
+
+
+def finish(tables: Tables, dim: int) -> tuple[FloatArray, TrainingState]:
+    vectors, outputs = blend(tables, dim, OUTPUT_SHARE)
+    mean = vectors.mean(0, np.float64).astype(np.float32) * (len(vectors) >= FEWEST_TO_CENTRE)
+    vectors -= mean
+    return vectors, TrainingState(outputs, mean, OUTPUT_SHARE)

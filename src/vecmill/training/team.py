@@ -1,0 +1,54 @@
+"""The processes that train together. `Team` itself is a process on its own; `Ranks` is one of many."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from vecmill.arrays import Array
+from vecmill.corpus.encoded import ALONE
+from vecmill.training.backend import Tables
+from vecmill.training.plan import Plan
+
+
+class Team:
+    rank, size, share = 0, 1, ALONE
+    bytes_sent = 0
+
+    def gather(self, value: Any) -> list[Any]:
+        return [value]
+
+    def add_up(self, values: Array) -> Array:
+        return values
+
+    def round_tokens(self, plan: Plan, preferred: int) -> int:
+        """How many tokens to train between two calls of `exchange`."""
+        return preferred
+
+    def agree(self, tables: Tables) -> None:
+        """Give every process the first one's tables."""
+
+    def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
+        """Merge the rows that are due. Return whether every process now holds the same tables."""
+        return True
+
+
+def launched_rank() -> tuple[int, int]:
+    """This process's rank and the number of ranks, as torchrun sets them."""
+    if not {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
+        return 0, 1
+    return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+
+
+@contextlib.contextmanager
+def joined(distributed: bool, device: str) -> Iterator[Team]:
+    if not distributed:
+        yield Team()
+        return
+    from vecmill.errors import require
+
+    require("torch", "torch", "training on several processes")
+    from vecmill.training.ranks import connected
+
+    with connected(device) as team:
+        yield team

@@ -1,0 +1,1 @@
+"""Trained vectors: lookup, neighbour search, text embedding, and files."""

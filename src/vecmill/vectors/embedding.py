@@ -1,0 +1,97 @@
+"""Texts to mean vectors, through the corpus encoder."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from vecmill.arrays import Array, FloatArray, grown
+from vecmill.corpus.encoder import Encoder
+from vecmill.corpus.reader import Reader
+from vecmill.corpus.source import Corpus
+from vecmill.corpus.strings import NEWLINE, StringTable
+from vecmill.jit import compiled
+from vecmill.machine import map_ahead, usable_cores
+from vecmill.text.tokenizer import Tokenizer
+from vecmill.vectors.vectors import Vectors
+
+_NO_VECTOR = -1
+_TEXTS_AT_ONCE = 1 << 15
+
+
+class _TokenRows:
+    """The row of each token in a table. Rows past the vocabulary's are in `built`, made from subwords."""
+
+    def __init__(self, vectors: Vectors, table: StringTable) -> None:
+        self.vectors, self.table = vectors, table
+        self.rows, self._known = np.zeros(1, np.int64), 1
+        self.built, self._built_count = np.zeros((0, vectors.dim), np.float32), 0
+
+    def catch_up(self) -> None:
+        tokens = self.table.strings(self._known).decode()
+        rows = self.vectors.rows_of(tokens, _NO_VECTOR)
+        for k in np.flatnonzero(rows == _NO_VECTOR).tolist() if self.vectors.subwords else ():
+            if self.vectors.subwords and (vector := self.vectors.subwords.vector(tokens[k])) is not None:
+                self.built = grown(self.built, self._built_count + 1)
+                self.built[self._built_count], rows[k] = vector, len(self.vectors) + self._built_count
+                self._built_count += 1
+        self.rows = grown(self.rows, len(self.table))
+        self.rows[self._known : len(self.table)], self._known = rows, len(self.table)
+
+
+def corpus_for(tokenizer: Tokenizer, source: Any, **reading: Any) -> Corpus:
+    """The source, to be read with a model's tokenizer."""
+    return (source if isinstance(source, Corpus) else Corpus(source)).replace(tokenizer=tokenizer, **reading)
+
+
+def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[FloatArray]:
+    """The texts' vectors, in order, a batch at a time."""
+    threads = 1 if isinstance(source, list) and len(source) < 100 else usable_cores()
+    matrix = np.ascontiguousarray(vectors.matrix)
+    matrix.flags.writeable = False
+    blocks = Reader(corpus_for(vectors.tokenizer, source, **reading))
+
+    def jobs() -> Iterator[tuple[Array, Array, FloatArray]]:
+        known = None
+        for table, numbers in Encoder(vectors.tokenizer, threads).encode(blocks):
+            known = known if known and known.table is table else _TokenRows(vectors, table)
+            known.catch_up()
+            for part in np.split(numbers, np.flatnonzero(numbers == NEWLINE)[_TEXTS_AT_ONCE::_TEXTS_AT_ONCE] + 1):
+                yield part, known.rows, known.built
+
+    def add_up(job: tuple[Array, Array, FloatArray]) -> tuple[FloatArray, Array]:
+        texts = np.count_nonzero(job[0] == NEWLINE) + 1
+        sums, counts = np.zeros((texts, vectors.dim), np.float32), np.zeros(texts, np.int64)
+        _means(*job, matrix, sums, counts)
+        return sums, counts
+
+    # A very long text spans blocks: the last row of each is the start of a text that has not ended yet.
+    held, held_count = np.zeros(vectors.dim, np.float32), 0
+    for means, counts in map_ahead(add_up, jobs(), threads):
+        if held_count:
+            means[0] = (held * held_count + means[0] * counts[0]) / (held_count + counts[0])
+            counts[0] += held_count
+        held, held_count = means[-1], int(counts[-1])
+        if len(means) > 1:
+            yield means[:-1]
+
+
+@compiled
+def _means(numbers: Array, rows: Array, built: FloatArray, matrix: FloatArray, means: FloatArray, counts: Array) -> None:
+    text, dim = 0, matrix.shape[1]
+    for number in numbers:
+        row = rows[number]
+        if number == NEWLINE:
+            text += 1
+        elif row != _NO_VECTOR:
+            counts[text] += 1
+            if row < len(matrix):
+                for d in range(dim):
+                    means[np.uint64(text), d] += matrix[np.uint64(row), d]
+            else:
+                for d in range(dim):
+                    means[np.uint64(text), d] += built[np.uint64(row - len(matrix)), d]
+    for text in range(len(counts)):
+        share = np.float32(1 / max(counts[text], 1))
+        for d in range(dim):
+            means[text, d] *= share

@@ -1,0 +1,87 @@
+"""Vector files. Reading recognises the format by the content; writing goes by the name."""
+
+import dataclasses
+import importlib
+import re
+from pathlib import Path
+
+from vecmill.errors import InputError, SettingsError
+from vecmill.files import PathLike, files_in, name_of, open_bytes, suffix_of
+from vecmill.settings import checked
+from vecmill.text.tokenizer import CUSTOM, TokenizerFunction, tokenizer_for
+from vecmill.vectors.formats import model
+from vecmill.vectors.vectors import Vectors
+
+# The module and function that write each format. They are imported on use, since most need Arrow.
+WRITERS = {
+    "vecmill": ("model", "write_model"),
+    "word2vec": ("word2vec_writer", "write_text"),
+    "word2vec-binary": ("word2vec_writer", "write_binary"),
+    "glove": ("word2vec_writer", "write_glove"),
+    "parquet": ("parquet", "write_parquet"),
+    "projector": ("word2vec_writer", "write_projector"),
+}
+_BY_SUFFIX = {
+    ".safetensors": "vecmill",
+    ".txt": "word2vec",
+    ".vec": "word2vec",
+    ".bin": "word2vec-binary",
+    ".parquet": "parquet",
+    ".tsv": "projector",
+}
+_FOREIGN = {
+    rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that fastText wrote beside it, or export one with gensim: "
+    "load_facebook_vectors(path).save_word2vec_format('vectors.vec')",
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run any code, so it was not opened. If you trust it, export it with "
+    "gensim: Word2Vec.load(path).wv.save_word2vec_format('vectors.vec')",
+    rb"\x93NUMPY": "a NumPy array, which has no keys. In Python, use vecmill.Vectors(keys, numpy.load(path))",
+}
+
+
+def format_for(path: PathLike, format: str | None = None) -> str:
+    """The format that a file of this name is written in. Our own is the default, as it loses nothing."""
+    path = Path(path)
+    format = format or _BY_SUFFIX.get(suffix_of(path), "vecmill")
+    if format not in WRITERS:
+        raise SettingsError(f"--format must be one of {', '.join(WRITERS)}, not {format!r}.")
+    is_compressed = path.suffix.lower() != suffix_of(path)
+    if is_compressed and (format in ("vecmill", "parquet", "projector") or path.suffix.lower() == ".zst"):
+        raise InputError(f"cannot write {name_of(path)}: only word2vec and GloVe files are compressed, as .gz, .bz2 or .xz.")
+    return format
+
+
+def save(vectors: Vectors, path: PathLike, format: str | None = None) -> None:
+    module, function = WRITERS[format_for(path, format)]
+    getattr(importlib.import_module(f"{__name__}.{module}"), function)(vectors, Path(path))
+
+
+def load(path: PathLike, *, limit: int | None = None, tokenizer: str | TokenizerFunction | None = None) -> Vectors:
+    """Read a vecmill model, or word2vec, GloVe, fastText .vec or Parquet vectors, compressed or not.
+
+    `limit` keeps only the first rows. `tokenizer` is for vectors from elsewhere, and for a model that
+    was trained with your own tokenizer.
+    """
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
+    vectors = _read(*files_in([path]), limit=None if limit is None else checked("limit", limit, int, 1, 2**62))
+    if tokenizer is not None:
+        chosen = tokenizer_for(tokenizer, vectors.tokenizer.keep_case and vectors.tokenizer.name != CUSTOM)
+        vectors.tokenizer = dataclasses.replace(chosen, phrases=vectors.tokenizer.phrases)
+    return vectors
+
+
+def _read(path: Path, limit: int | None) -> Vectors:
+    with open_bytes(path) as stream:
+        if model.is_safetensors(stream.head):
+            return model.read_model(path, limit)
+        for magic, description in _FOREIGN.items():
+            if re.match(magic, stream.head):
+                raise InputError(f"{stream.name} is {description}.")
+        if stream.head.startswith(b"PAR1"):
+            from vecmill.vectors.formats.parquet import read_parquet
+
+            return read_parquet(path, limit)
+        from vecmill.vectors.formats.word2vec_reader import read_word2vec
+
+        return read_word2vec(stream, limit)

@@ -1,0 +1,44 @@
+"""What a trained model holds besides its vectors."""
+
+import functools
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from vecmill.arrays import FloatArray
+from vecmill.text.ngrams import ngrams_of
+
+
+@dataclass(frozen=True)
+class Run:
+    """How the vectors were trained, with every choice that was made from the corpus filled in."""
+
+    settings: dict[str, Any]
+    tokens: int  # in one pass, before any is dropped
+    tokens_in_vocabulary: int
+    loss: list[float]  # per pair of centre and context, for each epoch
+    is_items: bool = False
+    seconds: dict[str, float] = field(default_factory=dict)
+
+
+class TrainingState(NamedTuple):
+    """What further training needs. The input table is vectors + mean - output_share * outputs."""
+
+    outputs: FloatArray
+    mean: FloatArray
+    output_share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Subwords:
+    """Vectors of character n-grams, whose mean stands for a word that was never seen."""
+
+    ngrams: list[str]
+    matrix: FloatArray
+
+    @functools.cached_property
+    def _rows(self) -> dict[str, int]:
+        return dict(zip(self.ngrams, range(len(self.ngrams)), strict=True))
+
+    def vector(self, word: str) -> FloatArray | None:
+        rows = [self._rows[ngram] for ngram in ngrams_of(word) if ngram in self._rows]
+        return self.matrix[rows].mean(0) if rows else None
