@@ -75,7 +75,12 @@ def files_in(paths: Iterable[PathLike]) -> list[Path]:
 
 def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.name.lower() in {"thumbs.db", "desktop.ini", "_success", "__macosx"}:
+        if path.name.startswith((".", "~$")) or path.name.lower() in {
+            "thumbs.db",
+            "desktop.ini",
+            "_success",
+            "__macosx",
+        }:
             continue
         if not path.is_dir():
             yield path
@@ -173,7 +178,9 @@ class _Transcoded:
         else:
             data = text.encode()
         if b"\0" in data:
-            raise InputError(f"{self._stream.name} holds zero bytes, so it is not text. If it is, try --encoding utf-16-le.")
+            raise InputError(
+                f"{self._stream.name} holds zero bytes, so it is not text. If it is, try --encoding utf-16-le."
+            )
         self._lines += data.count(b"\n")
         return data if data or not self._decoder.getstate()[0] else self._next()
 
@@ -235,15 +242,22 @@ def _tag(path: Path) -> str:
 
 
 @contextlib.contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """A hidden folder. If this process is killed, the next one that wants such a folder removes it."""
+    remove_leftovers(beside)
+    prefix = f".vecmill-{_tag(beside)}-{os.getpid()}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=beside.resolve().parent) as folder:
+        yield Path(folder)
+
+
+@contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` once it is whole and on disk."""
     path = check_output(path)
     target = path.resolve()
-    remove_leftovers(target)
-    # A folder, since libraries put temporary files of their own beside what they write.
-    prefix = f".vecmill-{_tag(target)}-{os.getpid()}-"
-    with _naming_failures(path), tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
-        draft = Path(folder, path.name)
+    # In a folder of its own, since libraries put their temporary files beside what they write.
+    with _naming_failures(path), scratch_folder(target) as folder:
+        draft = folder / path.name
         draft.touch()
         mode = (target if target.exists() else draft).stat().st_mode
         yield draft

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,6 +12,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,6 +22,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def _source_digest(folder: Path) -> str:
     sources = [Path(__file__), *sorted(folder.rglob("*.py"))]
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, except that a full disk or a damaged entry costs a compile and not the run."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
 
 
 def compiled(function: Function, variant: str = "", **options: Any) -> Function:
@@ -32,7 +50,7 @@ def compiled(function: Function, variant: str = "", **options: Any) -> Function:
     function.__qualname__ = f"{function.__name__}_{variant}_{_source_digest(folder)}"
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     with contextlib.suppress(RuntimeError):  # nowhere is writable: compile in every process
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
 
 

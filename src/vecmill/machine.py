@@ -32,7 +32,9 @@ def gigabytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB"
 
 
-def map_ahead(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None) -> Iterator[Result]:
+def map_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> Iterator[Result]:
     """Like `map`, on threads. Unlike an executor's `map`, it reads only a few items ahead."""
     threads = threads or usable_cores()
     with ThreadPoolExecutor(threads) as pool:

@@ -6,6 +6,8 @@ from typing import Any
 
 from vecmill.errors import SettingsError
 
+CHECKPOINT_SECONDS = 300
+WORD_WINDOW = 5
 DEVICES = ("auto", "cpu", "cuda")
 LIMITS: dict[str, tuple[type, float, float]] = {
     "dim": (int, 1, 8192),
@@ -41,7 +43,7 @@ class Settings:
     """How to train. What is left as None is chosen to fit the corpus or the machine."""
 
     dim: int = 100
-    window: int = 5
+    window: int | None = None
     negatives: int = 5
     min_count: int = 5
     max_vocabulary: int | None = None

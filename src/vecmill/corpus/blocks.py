@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Block = bytes | Strings
 BLOCK_BYTES = 1 << 20
 LONGEST_PIECE = 256 << 20  # bytes without any space or line break
-_DOC_TAG = re.compile(rb'<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$', re.MULTILINE)
+_DOC_TAG = re.compile(rb"<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$", re.MULTILINE)
 _LAST_RESORT_CUTS = (b" ", b"\t", "。".encode(), "\u3000".encode())
 
 
@@ -48,7 +48,9 @@ def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
                 held = []
             held.append(data[end:])
             if len(held) * BLOCK_BYTES > LONGEST_PIECE:
-                raise InputError(f"{stream.name} runs for {LONGEST_PIECE >> 20} MB without a space. Separate its words.")
+                raise InputError(
+                    f"{stream.name} runs for {LONGEST_PIECE >> 20} MB without a space. Separate its words."
+                )
         rest = _clean(b"".join(held))
         if rest or not last.endswith(b"\n"):
             yield rest.removesuffix(b"\n") + b"\n"

@@ -83,7 +83,9 @@ def _layout(stream: Input) -> _Layout:
         raise InputError(f"{stream.name} is empty.")
     layout = max(layouts, key=lambda layout: layout.fit)
     if layout.quoting and not _is_quoted(lines[bool(stated) :], layout.separator, whole):
-        raise InputError(f'{stream.name} has a cell whose opening " is not closed at its end. Write a quote in a cell as "".')
+        raise InputError(
+            f'{stream.name} has a cell whose opening " is not closed at its end. Write a quote in a cell as "".'
+        )
     return layout
 
 

@@ -80,7 +80,9 @@ def encode(
         vocabulary, phrases = find_and_join_phrases(spool, vocabulary, settings, share.gather)
         tokenizer = replace(tokenizer, phrases=phrases)
     is_items = corpus.group_by is not None or corpus.baskets
-    return EncodedCorpus(spool.mapped(), vocabulary, tokens, tokenizer, reader.column, corpus.baskets, is_items, spool.checksum)
+    return EncodedCorpus(
+        spool.mapped(), vocabulary, tokens, tokenizer, reader.column, corpus.baskets, is_items, spool.checksum
+    )
 
 
 def _renumber(spool: Spool, tally: Tally, table_of_chunk: list[int], vocabulary: Vocabulary) -> None:

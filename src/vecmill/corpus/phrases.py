@@ -110,5 +110,7 @@ def _sift(ids: Array, sketch: Array, factors: Array, least_count: int, pairs: Ar
         first, second = ids[np.uint64(at)], ids[np.uint64(at + 1)]
         needed = max(factors[np.uint64(max(first, 0))] * factors[np.uint64(max(second, 0))], np.float32(least_count))
         pairs[np.uint64(length), 0], pairs[np.uint64(length), 1] = first, second
-        length += (min(first, second) >= 0) & (first != second) & (sketch[_cell(ids, at)] >= min(needed, np.float32(255)))
+        length += (
+            (min(first, second) >= 0) & (first != second) & (sketch[_cell(ids, at)] >= min(needed, np.float32(255)))
+        )
     return length

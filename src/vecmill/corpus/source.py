@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import check_encoding, files_in, suffix_of
+from vecmill.settings import checked
 from vecmill.text.tokenizer import Tokenizer, TokenizerFunction, tokenizer_for
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Corpus:
     With `group_by`, each row of the table is one event: `column` holds its item, and the rows of a group
     form a sequence, in the order of `order_by`. A pause longer than `gap` ("30m", or a number in the
     unit of the times) starts a new sequence. With `baskets`, the order within a sequence means nothing.
+    `hold_out` leaves out each group's last events, for a next-item test.
     """
 
     source: Any
@@ -43,6 +45,7 @@ class Corpus:
     time_format: str | None = None
     gap: str | float | None = None
     baskets: bool = False
+    hold_out: int = 0
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
@@ -51,6 +54,8 @@ class Corpus:
             raise SettingsError("--order-by orders the events of each group, so it needs --group-by.")
         if (self.gap is not None or self.time_format) and self.order_by is None:
             raise SettingsError("--gap and --time-format are about the events' times, so they need --order-by.")
+        if checked("hold_out", self.hold_out, int, 0, 10_000) and self.group_by is None:
+            raise SettingsError("--hold-out leaves out the last events of each group, so it needs --group-by.")
         if self.group_by is not None and self.tokenizer in ("tweet", "whitespace"):
             raise SettingsError("items are never tokenized, so --tokenizer does not go with --group-by.")
 
@@ -89,7 +94,9 @@ class Corpus:
         if hasattr(source, "__arrow_c_stream__") and (hasattr(source, "columns") or hasattr(source, "schema")):
             return memory_table(source)
         if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
-            raise InputError(f"a corpus cannot be a {type(source).__name__}. Give a path, a table, texts or token lists.")
+            raise InputError(
+                f"a corpus cannot be a {type(source).__name__}. Give a path, a table, texts or token lists."
+            )
         items = (item.as_py() for item in source) if hasattr(source, "to_pylist") else iter(source)
         first = list(itertools.islice(items, 1))
         items = itertools.chain(first, items)

@@ -50,7 +50,9 @@ def from_offsets(data: Any, offsets: Array) -> Strings:
 def with_newlines(strings: Strings, before: Array) -> Strings:
     """The strings with a "\n" put in before each of the given positions."""
     newline = len(strings.data) - len(PADDING)
-    return Strings(strings.data, np.insert(strings.starts, before, newline), np.insert(strings.ends, before, newline + 1))
+    return Strings(
+        strings.data, np.insert(strings.starts, before, newline), np.insert(strings.ends, before, newline + 1)
+    )
 
 
 def split(text: bytes) -> Strings:
@@ -88,7 +90,9 @@ def _key(data: Array, start: int, end: int) -> tuple[Any, Any]:
     """96 bits: a short string itself with its length, or else a hash of the string."""
     length = end - start
     if length <= _SHORT:
-        return _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8) << _u64(8) | _u64(length + 1)
+        return _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8) << _u64(8) | _u64(
+            length + 1
+        )
     key = _u64(length)
     for at in range(start, end, 8):
         key = (key ^ _first_bytes(data, at, end - at)) * _MIX

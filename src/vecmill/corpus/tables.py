@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -32,6 +33,7 @@ class Table:
         self._sample = first if first.num_rows else next(batches, first)
         self._batches = itertools.chain([self._sample], batches)
         self.names: list[str] = self._sample.schema.names
+        self.flat_names = [field.name for field in self._sample.schema if not field.type.num_fields]  # no lists
 
     def find(self, wanted: str, option: str) -> str:
         """The column that the user means, whatever its letter case and padding."""
@@ -48,7 +50,9 @@ class Table:
         names = [name for name in self.names if name not in besides]
         cells = {name: self._sampled_texts(name) for name in names}
         lettered = [name for name in names if 2 * sum(map(str.isalpha, text := "".join(cells[name]))) > len(text)]
-        prose = [name for name in lettered if 5 * sum(bool(_PROSE.search(cell)) for cell in cells[name]) >= len(cells[name])]
+        prose = [
+            name for name in lettered if 5 * sum(bool(_PROSE.search(cell)) for cell in cells[name]) >= len(cells[name])
+        ]
         candidates = prose or lettered or names
         if len(candidates) != 1:
             raise InputError(
@@ -68,6 +72,15 @@ class Table:
             yield [batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string()) for name in names]
 
 
+def text_columns(table: Table, *names: str) -> list[list[str]]:
+    """Whole columns, as Python strings."""
+    columns: list[list[str]] = [[] for _ in names]
+    for batch in table.columns(*names):
+        for name, cells, column in zip(names, batch, columns, strict=True):
+            column += as_text(cells, f"column {quoted(name)} of {table.name}").to_pylist()
+    return columns
+
+
 def as_text(cells: pa.Array, what: str) -> pa.Array:
     """Cells as strings, with "" for null. Whole numbers keep every digit."""
     if pa.types.is_dictionary(cells.type):
@@ -77,11 +90,15 @@ def as_text(cells: pa.Array, what: str) -> pa.Array:
             cells = pc.if_else(pc.is_nan(cells), None, cells)
             if pc.all(pc.equal(pc.floor(cells), cells)).as_py():
                 if pc.max(pc.abs(cells)).as_py() >= 2 ** (53 if cells.type == pa.float64() else 24):
-                    raise InputError(f"{what} holds floats too large to be exact ids. Store the ids as text or integers.")
+                    raise InputError(
+                        f"{what} holds floats too large to be exact ids. Store the ids as text or integers."
+                    )
                 cells = cells.cast(pa.int64())
         return cells.cast(pa.large_string()).fill_null("")
     except pa.ArrowException as error:
-        raise InputError(f"{what} holds {cells.type} values, which cannot be read as text. Choose another column.") from error
+        raise InputError(
+            f"{what} holds {cells.type} values, which cannot be read as text. Choose another column."
+        ) from error
 
 
 def is_list(cells: pa.Array) -> bool:
@@ -169,7 +186,9 @@ def file_table(path: Path, encoding: str | None = None) -> Table:
 def _frame_batches(frame: Any) -> Iterator[pa.RecordBatch]:
     for first in range(0, max(1, len(frame)), 8 * _BATCH_ROWS):
         part = frame.iloc[first : first + 8 * _BATCH_ROWS]
-        columns = {str(name): to_arrow(cells.tolist()) if cells.dtype == object else cells for name, cells in part.items()}
+        columns = {
+            str(name): to_arrow(cells.tolist()) if cells.dtype == object else cells for name, cells in part.items()
+        }
         yield from pa.table(columns).to_batches()
 
 
@@ -180,3 +199,12 @@ def memory_table(source: Any) -> Table:
     batches = pa.RecordBatchReader.from_stream(source)
     slices = (batch.slice(first, _BATCH_ROWS) for batch in batches for first in range(0, len(batch), _BATCH_ROWS))
     return Table("the table", slices)
+
+
+def open_table(source: Any, encoding: str | None = None) -> Table:
+    """A table from a file, a frame, an Arrow table, or records."""
+    if isinstance(source, str | os.PathLike):
+        return file_table(Path(source).expanduser(), encoding)
+    return (
+        memory_table(source) if hasattr(source, "__arrow_c_stream__") else Table("the records", record_batches(source))
+    )

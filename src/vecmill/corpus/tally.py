@@ -98,5 +98,7 @@ class Tally:
             yield part.select(np.flatnonzero(part.counts))
 
     def _partition(self, number: int, gather: Gather | None) -> Counted:
-        own = _summed([counted.select(order[ends[number] : ends[number + 1]]) for counted, order, ends in self._generations])
+        own = _summed(
+            [counted.select(order[ends[number] : ends[number + 1]]) for counted, order, ends in self._generations]
+        )
         return _summed(gather(own)) if gather else own

@@ -25,7 +25,9 @@ def ranked(keys: list[str], counts: Array, most: int | None) -> tuple[Vocabulary
     return Vocabulary([keys[k] for k in order.tolist()], counts[order]), order
 
 
-def choose_vocabulary(parts: Iterable[Counted], min_count: int, most: int | None, name: str, always_keep: Sequence[str]) -> tuple[Vocabulary, int]:
+def choose_vocabulary(
+    parts: Iterable[Counted], min_count: int, most: int | None, name: str, always_keep: Sequence[str]
+) -> tuple[Vocabulary, int]:
     """The vocabulary, and the number of all tokens, in it or not."""
     keys: list[str] = []
     counts, tokens, commonest = np.zeros(0, np.int64), 0, (0, "")

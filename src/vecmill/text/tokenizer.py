@@ -89,7 +89,9 @@ def _loses_symbols(key: str, tokens: list[str]) -> bool:
     return any(mark in key and mark not in "".join(tokens) for mark in "+#$%&@*/")
 
 
-def tokenizer_for(choice: str | TokenizerFunction, keep_case: bool = False, simplify_chinese: bool = False) -> Tokenizer:
+def tokenizer_for(
+    choice: str | TokenizerFunction, keep_case: bool = False, simplify_chinese: bool = False
+) -> Tokenizer:
     if isinstance(choice, Tokenizer):
         return choice
     if callable(choice):

@@ -13,7 +13,9 @@ _GAP = regex.compile(
     r"""[^\w\n] (?<! \w'(?=\w) | \d[.,](?=\d) ) [\p{M}\u200d]*    # but it's and 1,000.5 stay whole""",
     regex.VERBOSE,
 )
-_NOT_A_WORD = regex.compile(r"[_\ufe0f\u200c\u200d](?<![^\s].)[_\ufe0f\u200c\u200d]*|[_\ufe0f](?<![_\ufe0f].)[_\ufe0f]*+(?!\S)")
+_NOT_A_WORD = regex.compile(
+    r"[_\ufe0f\u200c\u200d](?<![^\s].)[_\ufe0f\u200c\u200d]*|[_\ufe0f](?<![_\ufe0f].)[_\ufe0f]*+(?!\S)"
+)
 
 
 def standard_spelling(text: str) -> str:

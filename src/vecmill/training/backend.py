@@ -46,9 +46,13 @@ def check_cuda() -> None:
             "Run: pip uninstall torch && pip install 'vecmill[cuda]'"
         )
     if not torch.cuda.is_available():
-        raise SettingsError("--device cuda found no NVIDIA GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu.")
+        raise SettingsError(
+            "--device cuda found no NVIDIA GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu."
+        )
     if torch.cuda.get_device_capability() < (8, 0):
-        raise SettingsError(f"--device cuda needs an Ampere GPU or later, not {torch.cuda.get_device_name()}. Use --device cpu.")
+        raise SettingsError(
+            f"--device cuda needs an Ampere GPU or later, not {torch.cuda.get_device_name()}. Use --device cpu."
+        )
 
 
 def choose_device(plan: Plan, given: Settings) -> str:

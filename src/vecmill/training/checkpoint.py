@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import Array
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import PathLike, name_of, remove_leftovers
 from vecmill.settings import flag
+from vecmill.training.backend import Tables
 from vecmill.training.schedule import Position
 from vecmill.vectors.formats.tensors import read_tensors, write_tensors
 
 VERSION = 1
-DEFAULT_SECONDS = 300.0
 
 
 class Saved(NamedTuple):
@@ -50,7 +49,7 @@ class Checkpoint:
                     f"{_spelled(name, value)}. Use the same settings, or delete the checkpoint."
                 )
 
-    def read(self, corpus: str, dim: int, epochs: int, into: dict[str, Array]) -> Saved | None:
+    def read(self, corpus: str, dim: int, epochs: int, into: Tables) -> Saved | None:
         if not self.path.exists():
             return None
         description, tensors = read_tensors(self.path, "checkpoint", VERSION)
@@ -63,14 +62,14 @@ class Checkpoint:
             losses = np.array(description["losses"], float).reshape(epochs, 2).tolist()
             if not (0 <= position.epoch < epochs and 0 < position.done <= position.rounds):
                 raise ValueError(position)
-            for name, table in into.items():
+            for name, table in into._asdict().items():
                 table[:, :dim] = tensors[name][:, :dim].reshape(len(table), dim)
         except (KeyError, TypeError, ValueError, IndexError) as error:
             raise InputError(f"{name_of(self.path)} is damaged ({error}). Delete it to start afresh.") from error
         return Saved(position, losses, corpus)
 
-    def write(self, saved: Saved, tables: dict[str, Array]) -> None:
-        write_tensors(self.path, "checkpoint", VERSION, {"options": self._options, **saved._asdict()}, tables)
+    def write(self, saved: Saved, tables: Tables) -> None:
+        write_tensors(self.path, "checkpoint", VERSION, {"options": self._options, **saved._asdict()}, tables._asdict())
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
@@ -80,7 +79,9 @@ class Checkpoint:
 def _spelled(name: str, value: Any) -> str:
     if name == "ranks":
         return f"{value} ranks" if value != 1 else "one process"
-    return f"no {flag(name)}" if value is None or value is False else flag(name) + ("" if value is True else f" {value}")
+    return (
+        f"no {flag(name)}" if value is None or value is False else flag(name) + ("" if value is True else f" {value}")
+    )
 
 
 class Stopped(KeyboardInterrupt):

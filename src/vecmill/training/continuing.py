@@ -45,6 +45,7 @@ class Continuation:
             order = np.argsort(-counts, kind="stable")
             keys, counts = [keys[row] for row in order.tolist()], counts[order]
         places = np.argsort(order)
+        self.was_trained = np.isin(order, rows)
         vectors, outputs = np.empty((2, len(keys), earlier.dim), np.float32)
         vectors[places[: len(earlier)]], outputs[places[: len(earlier)]] = earlier.matrix, state.outputs
         vectors[places[rows]], outputs[places[rows]] = trained - mean, trained_outputs

@@ -10,13 +10,12 @@ import numpy as np
 
 from vecmill.arrays import Array
 from vecmill.errors import TrainingError
-from vecmill.training.backend import Backend, Tables
+from vecmill.training.backend import Backend
 from vecmill.training.checkpoint import Checkpoint, Saved, Stopped, deferred_signals
 from vecmill.training.objective import untrained_loss
 from vecmill.training.plan import Plan
 from vecmill.training.progress import Progress
 from vecmill.training.schedule import Position, piece_length, rounds_from
-from vecmill.training.subwords import SHARINGS, Spellings
 from vecmill.training.team import Team
 
 _ENOUGH_PAIRS = 2000  # of measured weight, to judge the loss by
@@ -27,18 +26,16 @@ class Loop:
     plan: Plan
     backend: Backend
     team: Team
-    spellings: Spellings | None
     checkpoint: Checkpoint | None
     checkpoint_every: float
     on_progress: Callable[[Progress], None]
 
-    def run(self) -> list[float]:
-        """Train to the end, from the checkpoint if there is one. Return each epoch's loss per pair."""
+    def run(self) -> tuple[list[float], float]:
+        """Train to the end, from the checkpoint if there is one. Return each epoch's loss, and the epochs trained now."""
         plan, team = self.plan, self.team
         fingerprint = "+".join(team.gather(plan.corpus.fingerprint()))
         start, losses = self._restore(fingerprint)
         rounds, piece = self._divide_epoch()
-        share_every = max(1, rounds * plan.epochs // SHARINGS)
         started = saved_at = time.perf_counter()
         wants_checkpoint = False
         with deferred_signals() if self.checkpoint else contextlib.nullcontext([]) as signals:
@@ -51,14 +48,9 @@ class Loop:
                 self._check(losses[position.epoch])
                 number, is_last = position.epoch * rounds + position.done, position.epochs_done == plan.epochs
                 wants_checkpoint = bool(self.checkpoint and (wants_checkpoint or due or stops) and not is_last)
-                wants_sharing = bool(self.spellings and (number % share_every == 0 or is_last))
                 # An exchange out of turn would change a reproducible run, so there a checkpoint waits for one.
-                everything = is_last or wants_sharing or (wants_checkpoint and not plan.settings.reproducible)
+                everything = is_last or (wants_checkpoint and not plan.settings.reproducible)
                 is_whole = team.exchange(self.backend.tables, number, everything)
-                if self.spellings and wants_sharing:
-                    with self.backend.on_host() as tables:
-                        self.spellings.share(tables.inputs)
-                    team.agree(self.backend.tables)
                 if self.checkpoint and wants_checkpoint and is_whole:
                     self._save(self.checkpoint, Saved(position, losses.tolist(), fingerprint))
                     saved_at, wants_checkpoint = time.perf_counter(), False
@@ -66,13 +58,13 @@ class Loop:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
                 self._report(position, start, started, losses[position.epoch])
         self._check(losses.sum(0))
-        return [total / weight for total, weight in losses.tolist() if weight]
+        return [total / weight for total, weight in losses.tolist() if weight], plan.epochs - start.epochs_done
 
     def _restore(self, fingerprint: str) -> tuple[Position, Array]:
         saved = None
         if self.checkpoint and self.team.rank == 0:
             with self.backend.on_host() as tables:
-                saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, self._state(tables))
+                saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, tables)
         saved = self.team.gather(saved)[0]
         self.team.agree(self.backend.tables)
         return (saved.position, np.array(saved.losses)) if saved else (Position(), np.zeros((self.plan.epochs, 2)))
@@ -80,17 +72,14 @@ class Loop:
     def _save(self, checkpoint: Checkpoint, saved: Saved) -> None:
         if self.team.rank == 0:
             with self.backend.on_host() as tables:
-                checkpoint.write(saved, self._state(tables))
+                checkpoint.write(saved, tables)
         self.team.gather(None)  # nobody leaves until it is written
-
-    def _state(self, tables: Tables) -> dict[str, Array]:
-        return tables._asdict() | ({"shared_inputs": self.spellings.shared_inputs} if self.spellings else {})
 
     def _divide_epoch(self) -> tuple[int, int]:
         """The rounds in an epoch, and the length of a piece."""
         longest_share = max(self.team.gather(len(self.plan.corpus.ids)))
         round_tokens = self.team.round_tokens(self.plan, self.backend.round_tokens)
-        rounds = math.ceil(max(longest_share / round_tokens, SHARINGS / self.plan.epochs if self.spellings else 1))
+        rounds = math.ceil(longest_share / round_tokens)
         return rounds, piece_length(self.plan, longest_share // rounds, self.backend.longest_piece)
 
     def _check(self, loss: Array) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 
 NEGATIVE_EXPONENT = 0.75
+FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 
 
 def context_weights(distances: Array, window: int) -> Array:
@@ -51,3 +52,10 @@ def paces(visits: Array) -> FloatArray:
 def step_limit(dim: int) -> float:
     """The most that one number may move in one tile."""
     return 1 / math.sqrt(dim)
+
+
+def centre(vectors: FloatArray) -> FloatArray:
+    """Take off, in place, the direction that negative sampling gives to all vectors alike, and return it."""
+    mean = vectors.mean(0, np.float64).astype(np.float32) * (len(vectors) >= FEWEST_TO_CENTRE)
+    vectors -= mean
+    return mean

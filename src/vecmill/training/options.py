@@ -23,7 +23,9 @@ def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) 
         guess = _GENSIM_NAMES.get(name) or next(iter(difflib.get_close_matches(name, _READING + _TRAINING)), None)
         raise SettingsError(f"train() has no setting {name!r}." + (f" Did you mean {guess!r}?" if guess else ""))
     if isinstance(source, list | tuple) and source and all(isinstance(item, str) and _is_file(item) for item in source):
-        raise InputError(f"{quoted(source[0])} is a file, but strings in a list are texts. Give files as pathlib.Path objects.")
+        raise InputError(
+            f"{quoted(source[0])} is a file, but strings in a list are texts. Give files as pathlib.Path objects."
+        )
     corpus = source if isinstance(source, Corpus) else Corpus(source)
     corpus = corpus.replace(**{name: options[name] for name in _READING if name in options})
     if earlier is not None:
@@ -43,16 +45,24 @@ def _matching(earlier: Vectors, corpus: Corpus, options: dict[str, Any]) -> tupl
     tokenizer = earlier.tokenizer
     fixed: dict[str, Any] = {"dim": earlier.dim}
     if earlier.run and tokenizer.name not in (GIVEN, CUSTOM):
-        fixed |= {"tokenizer": tokenizer.name, "keep_case": tokenizer.keep_case, "simplify_chinese": tokenizer.simplify_chinese}
+        fixed |= {
+            "tokenizer": tokenizer.name,
+            "keep_case": tokenizer.keep_case,
+            "simplify_chinese": tokenizer.simplify_chinese,
+        }
     for name, value in fixed.items():
         if options.get(name, value) != value:
-            raise SettingsError(f"the model to start from has {flag(name)} {value}, not {options[name]}. Leave {flag(name)} out.")
+            raise SettingsError(
+                f"the model to start from has {flag(name)} {value}, not {options[name]}. Leave {flag(name)} out."
+            )
     if options.get("phrases"):
         if not tokenizer.phrases:
-            raise SettingsError("--phrases would split the earlier model's words from their uses, so it does not go with --start-from.")
+            raise SettingsError(
+                "--phrases would split the earlier model's words from their uses, so it does not go with --start-from."
+            )
         options = {**options, "phrases": False}  # the model's own are joined as the text is read
     is_default = (corpus.tokenizer, corpus.keep_case, corpus.simplify_chinese) == ("words", False, False)
-    if "tokenizer" not in options and is_default or len(fixed) > 1:
+    if ("tokenizer" not in options and is_default) or len(fixed) > 1:
         corpus = corpus.replace(tokenizer=tokenizer)
     inherited = {name: earlier.run.settings.get(name) for name in ("window", "negatives")} if earlier.run else {}
     return corpus, {**inherited, "subwords": earlier.subwords is not None, **options, "dim": earlier.dim}
@@ -62,5 +72,9 @@ def defining_options(corpus: Corpus, settings: Settings) -> dict[str, Any]:
     """What must not change when a run is resumed. Where the corpus is, and in which encoding, may."""
     tokenizer = corpus.chosen_tokenizer
     reading = {name: getattr(corpus, name) for name in _READING if name != "encoding"}
-    reading |= {"tokenizer": tokenizer.name, "keep_case": tokenizer.keep_case, "simplify_chinese": tokenizer.simplify_chinese}
+    reading |= {
+        "tokenizer": tokenizer.name,
+        "keep_case": tokenizer.keep_case,
+        "simplify_chinese": tokenizer.simplify_chinese,
+    }
     return reading | {name: value for name, value in settings.as_dict().items() if name not in ("threads", "device")}

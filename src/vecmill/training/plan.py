@@ -6,9 +6,8 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.encoded import EncodedCorpus
-from vecmill.jit import compiled
 from vecmill.machine import usable_cores
-from vecmill.settings import Settings
+from vecmill.settings import WORD_WINDOW, Settings
 from vecmill.training import objective
 
 OUTPUT_PACE = 0.7  # output rows take the negatives' large, shared steps
@@ -20,6 +19,7 @@ class Plan:
 
     corpus: EncodedCorpus
     settings: Settings  # with nothing left to choose
+    window: int
     epochs: int
     learning_rate: float
     threads: int
@@ -36,7 +36,7 @@ class Plan:
     def cost(self) -> float:
         """The work for one token, relative to the default settings."""
         settings = self.settings
-        targets = settings.window + 3 + objective.shared_negatives(settings.window, settings.negatives)
+        targets = self.window + 3 + objective.shared_negatives(self.window, settings.negatives)
         return max(settings.dim, 50) / 100 * targets / 20
 
 
@@ -53,31 +53,20 @@ def make_plan(corpus: EncodedCorpus, settings: Settings) -> Plan:
         subsample = _tidy(max(1e-4, 0.3 / corpus.tokens**0.5, 1 / len(counts)))
     if exponent is None:
         exponent = objective.NEGATIVE_EXPONENT
+    window = settings.window or WORD_WINDOW
     # A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow.
-    pairs = (settings.window + 1) * (settings.negatives + 1)
-    rate = settings.learning_rate or _tidy(0.05 * min((36 / pairs) ** 0.5, 1.5))
+    pairs = (window + 1) * (settings.negatives + 1)
+    rate = settings.learning_rate or _tidy((0.07 if settings.subwords else 0.05) * min((36 / pairs) ** 0.5, 1.5))
     threads = settings.threads or usable_cores()
-    chosen = replace(settings, epochs=epochs, subsample=subsample, negative_exponent=exponent, learning_rate=rate, threads=threads)
+    chosen = replace(
+        settings,
+        window=window,
+        epochs=epochs,
+        subsample=subsample,
+        negative_exponent=exponent,
+        learning_rate=rate,
+        threads=threads,
+    )
     keep, noise = objective.keep_chances(counts, subsample), objective.negative_chances(counts, exponent)
     paces = objective.paces(counts * keep)
-    return Plan(corpus, chosen, epochs, rate, threads, keep, noise, paces, paces * np.float32(OUTPUT_PACE))
-
-
-def alias_table(chances: Array) -> Array:
-    """Walker's method: pick a row evenly, and keep it if 32 random bits are below its first number; else take its second."""
-    mass = chances * len(chances)
-    other = np.arange(len(mass))
-    _pair_off(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), other)
-    return np.stack([np.minimum(mass * 2**32, 2**32 - 1), other], axis=1).astype(np.uint32)
-
-
-@compiled
-def _pair_off(mass: Array, light: Array, heavy: Array, other: Array) -> None:
-    giver = 0
-    for row in light:
-        while giver < len(heavy):
-            other[row] = heavy[giver]
-            mass[heavy[giver]] -= 1 - mass[row]
-            if mass[heavy[giver]] >= 1:
-                break
-            row, giver = heavy[giver], giver + 1  # it gave so much that it is now light itself
+    return Plan(corpus, chosen, window, epochs, rate, threads, keep, noise, paces, paces * np.float32(OUTPUT_PACE))

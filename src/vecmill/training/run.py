@@ -8,21 +8,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import STANDARD_INPUT, PathLike, check_output
 from vecmill.machine import usable_cores
-from vecmill.settings import Settings, checked
+from vecmill.settings import CHECKPOINT_SECONDS, Settings, checked
 from vecmill.training import tables
 from vecmill.training.backend import check_cuda, choose_device, open_backend
-from vecmill.training.checkpoint import DEFAULT_SECONDS, Checkpoint
+from vecmill.training.checkpoint import Checkpoint
 from vecmill.training.continuing import Continuation
 from vecmill.training.loop import Loop
 from vecmill.training.options import defining_options, sort_options
 from vecmill.training.plan import make_plan
 from vecmill.training.progress import Progress
-from vecmill.training.subwords import Spellings, fit_subwords
+from vecmill.training.subwords import fit_subwords
 from vecmill.training.team import Team, joined, launched_rank
 from vecmill.vectors.formats import format_for, load
 from vecmill.vectors.parts import Run
@@ -57,7 +59,9 @@ def train(
     corpus, settings = sort_options(source, options, earlier)
     if output is None and (resume or checkpoint_every is not None):
         raise SettingsError("checkpoints are kept beside the output, so `resume` and `checkpoint_every` need `output`.")
-    seconds = checked("checkpoint_every", DEFAULT_SECONDS if checkpoint_every is None else checkpoint_every, float, 0, 1e9)
+    seconds = checked(
+        "checkpoint_every", CHECKPOINT_SECONDS if checkpoint_every is None else checkpoint_every, float, 0, 1e9
+    )
     if settings.device == "cuda":
         check_cuda()
     rank, ranks = launched_rank() if distributed else (0, 1)
@@ -116,18 +120,30 @@ def _train(
             tables.randomize(host, settings.dim, settings.seed)
             if continuation:
                 continuation.fill(host)
-            spellings = Spellings(encoded.vocabulary.keys, host.inputs, plan.threads) if settings.subwords else None
-        loss = Loop(plan, backend, team, spellings, checkpoint, checkpoint_every, on_progress).run()
-        del spellings
+        loss, epochs_trained = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress).run()
         with backend.on_host() as host:
             pass
     if continuation:
         keys, matrix, counts, state = continuation.finish(host)
     else:
-        (keys, counts), (matrix, state) = encoded.vocabulary, tables.finish(host, settings.dim)
-    subwords = fit_subwords(keys, matrix, plan.threads) if settings.subwords else None
+        (keys, counts), (matrix, state) = encoded.vocabulary, tables.finish(host, settings)
+    subwords = None
+    if settings.subwords:
+        subwords, corrected = fit_subwords(keys, matrix, counts, plan.threads)
+        np.copyto(matrix, corrected, where=continuation.was_trained[:, None] if continuation else True)
 
-    described = defining_options(corpus, plan.settings) | {"column": encoded.column or corpus.column, "device": plan.settings.device}
+    described = defining_options(corpus, plan.settings) | {
+        "column": encoded.column or corpus.column,
+        "device": plan.settings.device,
+    }
     seconds = {"read": read - started, "train": time.perf_counter() - read}
-    run = Run(described, encoded.tokens, int(encoded.vocabulary.counts.sum()), loss, encoded.is_items, seconds)
+    run = Run(
+        described,
+        encoded.tokens,
+        int(encoded.vocabulary.counts.sum()),
+        loss,
+        encoded.is_items,
+        seconds,
+        encoded.tokens * epochs_trained / seconds["train"],
+    )
     return Vectors(keys, matrix, counts=counts, tokenizer=encoded.tokenizer, run=run, state=state, subwords=subwords)

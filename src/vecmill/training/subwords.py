@@ -1,11 +1,11 @@
-"""Subwords: words that share character n-grams share what they learn.
+"""Subwords: vectors for character n-grams, fitted to the trained words.
 
-In fastText, a word's vector is the mean of its own row and its n-grams' rows, and each of those rows takes the
-word's whole step. That moves twenty rows for every token. Here the back ends train the mean itself, as a plain
-row. From time to time each word's change is handed to its n-grams, and from them to the words that have them.
+fastText moves some twenty n-gram rows for every token. We train plain rows, on any back end, and then solve once
+for what those updates approach: each word as the sum of its n-grams' vectors and a part of its own (ridge
+regression). The rarer a word, the noisier its row, and the more it is drawn to what its spelling predicts.
 """
 
-import itertools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -18,8 +18,11 @@ from vecmill.jit import compiled, prefetch
 from vecmill.text.ngrams import LONGEST, LONGEST_WORD, SHORTEST
 from vecmill.vectors.parts import Subwords
 
-SHARINGS = 40  # in a run
-KNOBS = dict(strength=1.0, power=1.0, fit=2)
+_ITERATIONS = 12
+_OWN_VARIANCE = 3  # of a word's own part, where an n-gram of five characters has 1
+_NOISE = 1000  # the variance of a trained row, times the word's count
+_PULL = 0.75  # how far a word is moved towards the sum of its n-grams
+_AHEAD = 12  # rows that are being fetched while one is added
 
 
 class Links(NamedTuple):
@@ -34,76 +37,81 @@ class Links(NamedTuple):
         return cls(np.searchsorted(ordered, np.arange(count + 1) << 32), ordered.astype(np.int32))
 
 
-def _ngram_pairs(keys: list[str]) -> tuple[Strings, Array, Array]:
-    """The distinct n-grams, and every (word, n-gram) pair. This is `ngrams_of` for a whole vocabulary at once."""
+def _ngram_pairs(keys: list[str]) -> tuple[Strings, Array, Array, Array]:
+    """The distinct n-grams, their sizes, and every (word, n-gram) pair: `ngrams_of` for a whole vocabulary."""
     marked = pack(f"<{key}>" if len(key) <= LONGEST_WORD else "" for key in keys)
     characters = np.flatnonzero(marked.data[: marked.ends[-1] + 1] & 0xC0 != 0x80)  # where each one starts
     words = np.searchsorted(marked.ends, characters, side="right")
-    table, pairs = StringTable(), []
+    table, pairs, sizes = StringTable(), [], np.zeros(0, np.int64)
     for size in range(SHORTEST, LONGEST + 1):
         firsts = np.flatnonzero(words[:-size] == words[size - 1 : -1])
         numbers = table.add(Strings(marked.data, characters[firsts], characters[firsts + size]))
         pairs.append(words[firsts] << 32 | numbers - 1)
+        sizes = np.pad(sizes, (0, len(table) - 1 - len(sizes)), constant_values=size)
     ordered = np.sort(np.concatenate(pairs))
     distinct = ordered[np.diff(ordered, prepend=-1) > 0]
-    return table.strings(1), distinct >> 32, distinct.astype(np.int32)
+    return table.strings(1), sizes, distinct >> 32, distinct.astype(np.int32)
 
 
 @compiled
-def _add_rows(links: Links, first: int, end: int, scales: FloatArray, source: FloatArray, target: FloatArray, keep: bool) -> None:
+def _sum_rows(links: Links, first: int, end: int, scales: FloatArray, source: FloatArray, target: FloatArray) -> None:
     width, last = source.shape[1], len(links.columns) - 1
     for row in range(first, end):
-        if not keep:
-            for column in range(width):
-                target[uint64(row), column] = 0
+        for column in range(width):
+            target[uint64(row), column] = 0
         for k in range(links.offsets[row], links.offsets[row + 1]):
             for column in range(0, width, 16):
-                prefetch(source, links.columns[min(k + 12, last)] * width + column, False)
+                prefetch(source, links.columns[min(k + _AHEAD, last)] * width + column, False)
             other, scale = uint64(links.columns[k]), scales[row]
             for column in range(width):
                 target[uint64(row), column] += scale * source[other, column]
 
 
-def _multiply(links: Links, scales: FloatArray, source: FloatArray, target: FloatArray, threads: int, keep: bool = False) -> None:
-    """target = scales * (links @ source); with `keep`, it is added instead."""
-    cuts = np.r_[0, np.searchsorted(links.offsets, np.linspace(0, len(links.columns), 8 * threads)[1:-1]), len(target)]
+def _multiply(links: Links, scales: FloatArray, source: FloatArray, target: FloatArray, threads: int) -> None:
+    """target = scales * (links @ source)"""
+    cuts = np.linspace(0, len(target), 16 * threads + 1).astype(int).tolist()
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda cut: _add_rows(links, *cut, scales, source, target, keep), itertools.pairwise(cuts.tolist())))
+        list(pool.map(lambda a, b: _sum_rows(links, a, b, scales, source, target), cuts, cuts[1:]))
 
 
-class Spellings:
-    def __init__(self, keys: list[str], inputs: FloatArray, threads: int) -> None:
-        _, words, ngrams = _ngram_pairs(keys)
-        parts = 1.0 + np.bincount(words, minlength=len(keys))  # the word's own row is one
-        is_shared = np.bincount(ngrams) > 1
-        words, ngrams = words[is_shared[ngrams]], (np.cumsum(is_shared) - 1)[ngrams[is_shared[ngrams]]]
-        self._threads, count = threads, int(is_shared.sum())
-        self._words_of, self._ngrams_of = Links.of(ngrams, words, count), Links.of(words, ngrams, len(keys))
-        # A common n-gram hears from thousands of words at once. Damped so, it cannot carry them past their aim.
-        damping = 1 / np.maximum(1, np.bincount(ngrams, 1 / parts[words], count) / KNOBS["strength"]) ** KNOBS["power"]
-        self._damping, self._shares = damping.astype(np.float32), (1 / parts).astype(np.float32)
-        self._echoes = (np.bincount(words, damping[ngrams], len(keys)) / parts).astype(np.float32)[:, None]
-        self._handed = np.empty((count, inputs.shape[1]), np.float32)
-        self.shared_inputs = inputs.copy()  # as they were after the last sharing
-
-    def share(self, inputs: FloatArray) -> None:
-        changes = np.subtract(inputs, self.shared_inputs, out=self.shared_inputs)
-        _multiply(self._words_of, self._damping, changes, self._handed, self._threads)
-        _multiply(self._ngrams_of, self._shares, self._handed, inputs, self._threads, keep=True)
-        changes *= self._echoes  # a word has taken its own step already
-        inputs -= changes
-        np.copyto(self.shared_inputs, inputs)
+def _solve(times: Callable[[FloatArray], FloatArray], diagonal: FloatArray, wanted: FloatArray) -> FloatArray:
+    """x such that times(x) is close to `wanted`, by conjugate gradients."""
+    solution, direction, residual = np.zeros_like(wanted), np.zeros_like(wanted), wanted.copy()
+    last_size = 1.0
+    for _ in range(_ITERATIONS):
+        scaled = residual / diagonal
+        size = float(np.einsum("ij,ij->i", residual, scaled).sum())  # not by BLAS, whose sums vary with its threads
+        if size < 1e-20:
+            break
+        direction *= size / last_size
+        direction += scaled
+        image = times(direction)
+        step, last_size = size / float(np.einsum("ij,ij->i", direction, image).sum()), size
+        solution += step * direction
+        residual -= step * image
+    return solution
 
 
-def fit_subwords(keys: list[str], vectors: FloatArray, threads: int) -> Subwords:
-    """N-gram vectors whose mean over a word's n-grams comes close to the word's vector."""
-    names, words, ngrams = _ngram_pairs(keys)
-    count = len(names.starts)
-    words_of, ngrams_of = Links.of(ngrams, words, count), Links.of(words, ngrams, len(keys))
-    per_ngram, per_word = ((1 / np.maximum(np.diff(links.offsets), 1)).astype(np.float32) for links in (words_of, ngrams_of))
-    matrix, unexplained = np.zeros((count, vectors.shape[1]), np.float32), np.empty_like(vectors)
-    for _ in range(KNOBS["fit"]):
-        np.copyto(unexplained, vectors)
-        _multiply(ngrams_of, -per_word, matrix, unexplained, threads, keep=True)
-        _multiply(words_of, per_ngram, unexplained, matrix, threads, keep=True)
-    return Subwords(names.decode(), matrix)
+def fit_subwords(
+    keys: list[str], vectors: FloatArray, counts: Array | None, threads: int
+) -> tuple[Subwords, FloatArray]:
+    """The n-grams' vectors, and the words' vectors as their spellings correct them."""
+    names, sizes, words, ngrams = _ngram_pairs(keys)
+    words_of, ngrams_of = Links.of(ngrams, words, len(sizes)), Links.of(words, ngrams, len(keys))
+    # Long n-grams, and those that few words have, say the most about meaning.
+    variances = ((sizes / 5) ** 2.5 * np.diff(words_of.offsets) ** -0.2).astype(np.float32)
+    counts = np.full(len(keys), 100) if counts is None else counts  # vectors from elsewhere are taken as well trained
+    slack = (_OWN_VARIANCE + _NOISE / np.maximum(counts, 1)).astype(np.float32)[:, None]
+    matrix, spelled = np.empty((len(sizes), vectors.shape[1]), np.float32), np.empty_like(vectors)
+    ones = np.ones(len(keys), np.float32)
+
+    # The dual form has one unknown row for each word, and there are five times as many n-grams.
+    def times(weights: FloatArray) -> FloatArray:
+        _multiply(words_of, variances, weights, matrix, threads)
+        _multiply(ngrams_of, ones, matrix, spelled, threads)
+        return spelled + slack * weights
+
+    diagonal = np.bincount(words, variances[ngrams], len(keys)).astype(np.float32)[:, None] + slack
+    weights = _solve(times, diagonal, vectors)
+    _multiply(words_of, variances, weights, matrix, threads)
+    return Subwords(names.decode(), matrix), vectors - _PULL * slack * weights

@@ -5,18 +5,19 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import SettingsError, TrainingError
 from vecmill.machine import gigabytes, usable_memory
+from vecmill.settings import Settings
 from vecmill.training.backend import Tables
+from vecmill.training.objective import centre
 from vecmill.training.plan import Plan
 from vecmill.vectors.parts import TrainingState
 
 OUTPUT_SHARE = 0.35  # of a word's output row that goes into its vector; it averages out some of the noise
-FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 _NUMBERS_AT_ONCE = 1 << 18
 
 
 def check_memory(plan: Plan, ranks: int) -> None:
     settings = plan.settings
-    copies = 2 + 2 * (ranks > 1) + 9 * settings.subwords  # a word has about five n-grams of its own
+    copies = 2 + 2 * (ranks > 1) + 13 * settings.subwords  # five n-grams a word, and the solver's arrays
     needed, available = copies * plan.rows * (settings.dim + 15) // 16 * 16 * 4, usable_memory()
     if needed > available:
         raise SettingsError(
@@ -56,8 +57,7 @@ def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, Fl
     return vectors, outputs
 
 
-def finish(tables: Tables, dim: int) -> tuple[FloatArray, TrainingState]:
-    vectors, outputs = blend(tables, dim, OUTPUT_SHARE)
-    mean = vectors.mean(0, np.float64).astype(np.float32) * (len(vectors) >= FEWEST_TO_CENTRE)
-    vectors -= mean
-    return vectors, TrainingState(outputs, mean, OUTPUT_SHARE)
+def finish(tables: Tables, settings: Settings) -> tuple[FloatArray, TrainingState]:
+    output_share = 0.0 if settings.subwords else OUTPUT_SHARE  # spelling averages out the noise better
+    vectors, outputs = blend(tables, settings.dim, output_share)
+    return vectors, TrainingState(outputs, centre(vectors), output_share)

@@ -77,7 +77,9 @@ def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[
 
 
 @compiled
-def _means(numbers: Array, rows: Array, built: FloatArray, matrix: FloatArray, means: FloatArray, counts: Array) -> None:
+def _means(
+    numbers: Array, rows: Array, built: FloatArray, matrix: FloatArray, means: FloatArray, counts: Array
+) -> None:
     text, dim = 0, matrix.shape[1]
     for number in numbers:
         row = rows[number]

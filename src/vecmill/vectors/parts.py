@@ -17,7 +17,9 @@ class Run:
     tokens_in_vocabulary: int
     loss: list[float]  # per pair of centre and context, for each epoch
     is_items: bool = False
+    # These two are not saved, so that the same run gives the same file.
     seconds: dict[str, float] = field(default_factory=dict)
+    words_per_second: float = 0.0
 
 
 class TrainingState(NamedTuple):
@@ -30,7 +32,7 @@ class TrainingState(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Subwords:
-    """Vectors of character n-grams, whose mean stands for a word that was never seen."""
+    """Vectors of character n-grams, whose sum stands for a word that was never seen."""
 
     ngrams: list[str]
     matrix: FloatArray
@@ -41,4 +43,4 @@ class Subwords:
 
     def vector(self, word: str) -> FloatArray | None:
         rows = [self._rows[ngram] for ngram in ngrams_of(word) if ngram in self._rows]
-        return self.matrix[rows].mean(0) if rows else None
+        return self.matrix[rows].sum(0) if rows else None

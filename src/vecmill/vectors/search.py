@@ -13,7 +13,9 @@ def inverse_lengths(matrix: FloatArray) -> FloatArray:
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
 
 
-def nearest_rows(matrix: FloatArray, scale: FloatArray, queries: Array, k: int, exclude: Array | None = None) -> tuple[Array, FloatArray]:
+def nearest_rows(
+    matrix: FloatArray, scale: FloatArray, queries: Array, k: int, exclude: Array | None = None
+) -> tuple[Array, FloatArray]:
     """For each query, the k nearest rows and their cosines, nearest first; among equals, the earlier row.
 
     `scale` is `inverse_lengths(matrix)`. `exclude` has a line of rows for each query, which are left out.

@@ -87,6 +87,11 @@ class Vectors:
         """The row of a key, as it is given or else as the model's tokenizer would spell it."""
         return next((self._rows[name] for name in self.tokenizer.spellings(str(key)) if name in self._rows), None)
 
+    def name(self, key: Key) -> str:
+        """The key that a query stands for: "paris" for "Paris", or an item's id for its title."""
+        row = self._resolve(key)[0]
+        return self.keys[row] if row >= 0 else str(key)
+
     def rows_of(self, tokens: Iterable[str], missing: int = -1) -> Array:
         """The rows of tokens that are spelled exactly as the keys are."""
         return np.array([self._rows.get(token, missing) for token in tokens], np.int64)
@@ -106,7 +111,9 @@ class Vectors:
         if (vector := self._from_subwords(key)) is not None:
             return -1, vector
         suggestions = ", ".join(map(quoted, self._suggestions(key)))
-        raise UnknownKeyError(f"{quoted(key)} is not in the vocabulary." + (suggestions and f" Did you mean {suggestions}?"))
+        raise UnknownKeyError(
+            f"{quoted(key)} is not in the vocabulary." + (suggestions and f" Did you mean {suggestions}?")
+        )
 
     def _find_by_label(self, text: str) -> int | None:
         words = text.casefold().split()
@@ -117,7 +124,9 @@ class Vectors:
         matches = sorted(exact or matches, key=self._rows.__getitem__)
         if len(matches) > 1:
             choices = ", ".join(f"{key} {quoted(self.labels[key])}" for key in matches[:5])
-            raise UnknownKeyError(f"{quoted(text)} matches {len(matches):,} labels. Give more of one, or its key: {choices}.")
+            raise UnknownKeyError(
+                f"{quoted(text)} matches {len(matches):,} labels. Give more of one, or its key: {choices}."
+            )
         return self._rows[matches[0]] if matches else None
 
     def _suggestions(self, key: str) -> list[str]:
@@ -127,14 +136,20 @@ class Vectors:
         if self.tokenizer.name == GIVEN and key.isdigit():
             return []
         ends = key[:1], key[-1:]  # a slip rarely changes both, and this leaves difflib a tenth of the work
-        pool = (k for k in self.keys[:_SUGGESTION_POOL] if abs(len(k) - len(key)) < 3 and (k[:1] == ends[0] or k[-1:] == ends[1]))
+        pool = (
+            k
+            for k in self.keys[:_SUGGESTION_POOL]
+            if abs(len(k) - len(key)) < 3 and (k[:1] == ends[0] or k[-1:] == ends[1])
+        )
         return difflib.get_close_matches(key, pool, cutoff=0.75)
 
     @functools.cached_property
     def _scale(self) -> FloatArray:
         scale = inverse_lengths(self.matrix)
         if not (np.isfinite(self.matrix[scale == 0]).all()):
-            raise InputError("the vectors hold values that are not finite numbers. If they came from a file, it is damaged.")
+            raise InputError(
+                "the vectors hold values that are not finite numbers. If they came from a file, it is damaged."
+            )
         return scale
 
     def similarity(self, a: Query, b: Query) -> float:
@@ -142,7 +157,9 @@ class Vectors:
         first, second = unit_rows(np.array([self._resolve(a)[1], self._resolve(b)[1]]))
         return float(np.clip(first @ second, -1, 1))
 
-    def most_similar(self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] = ()) -> list[Neighbour]:
+    def most_similar(
+        self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] = ()
+    ) -> list[Neighbour]:
         """The k keys nearest to the sum of `keys` less those in `minus`, each first scaled to length 1."""
         signed = [(sign, *self._resolve(query)) for sign, side in ((1, keys), (-1, minus)) for query in _several(side)]
         if not signed:
@@ -176,7 +193,10 @@ class Vectors:
         from vecmill.vectors.embedding import embedded_batches
 
         is_one = isinstance(texts, str)
-        batches = [np.zeros((0, self.dim), np.float32), *embedded_batches(self, [texts] if is_one else texts, **reading)]
+        batches = [
+            np.zeros((0, self.dim), np.float32),
+            *embedded_batches(self, [texts] if is_one else texts, **reading),
+        ]
         return batches[1][0] if is_one else np.concatenate(batches)
 
     def with_labels(self, labels: Any) -> "Vectors":

@@ -88,11 +88,15 @@ def target_of(pair: int, t: int, shape: Shape) -> int:
 def score(outputs: Table, pair: int, scratch: Scratch, shape: Shape, stride: int) -> None:
     for t in range(0, shape.span + shape.shared, 4):
         own, first = 2 * pair * shape.width, target_of(pair, t, shape)
-        store_dots(scratch.pulls, pair * stride + 2 * t, scratch.centres, own, outputs.values, scratch.rows, first, shape.width)
+        store_dots(
+            scratch.pulls, pair * stride + 2 * t, scratch.centres, own, outputs.values, scratch.rows, first, shape.width
+        )
 
 
 @inlined
-def weigh_within_lines(text: Text, at: int, first: int, leans: Leans, lean: int, scratch: Scratch, shape: Shape) -> None:
+def weigh_within_lines(
+    text: Text, at: int, first: int, leans: Leans, lean: int, scratch: Scratch, shape: Shape
+) -> None:
     line_a, line_b, total_a, total_b = text.lines[uint64(at)], text.lines[uint64(at + 1)], float32(0), float32(0)
     for t in range(shape.span):
         line = text.lines[uint64(first + t)]
@@ -101,7 +105,10 @@ def weigh_within_lines(text: Text, at: int, first: int, leans: Leans, lean: int,
         scratch.weights[2 * t], scratch.weights[2 * t + 1] = weight_a, weight_b
         total_a, total_b = total_a + weight_a, total_b + weight_b
     for t in range(shape.span, shape.span + shape.shared):
-        scratch.weights[2 * t], scratch.weights[2 * t + 1] = total_a * leans.negative_weight, total_b * leans.negative_weight
+        scratch.weights[2 * t], scratch.weights[2 * t + 1] = (
+            total_a * leans.negative_weight,
+            total_b * leans.negative_weight,
+        )
 
 
 @inlined
@@ -114,7 +121,9 @@ def add_loss(weights: FloatArray, lean: int, scores: int, scratch: Scratch, shap
 
 
 @inlined
-def turn_scores_into_pulls(weights: FloatArray, lean: int, leans: Leans, scores: int, scratch: Scratch, stride: int) -> None:
+def turn_scores_into_pulls(
+    weights: FloatArray, lean: int, leans: Leans, scores: int, scratch: Scratch, stride: int
+) -> None:
     for k in range(0, stride, LANES):
         error = load(leans.labels, k, LANES) - sigmoid(load(scratch.pulls, scores + k, LANES))
         store(scratch.pulls, scores + k, error * load(weights, lean + k, LANES))
@@ -185,7 +194,19 @@ def kernel_for(shape: Shape) -> Callable[[Table, Table, Text, Leans, Step, Scrat
 
 
 @inlined
-def move_centres(inputs: Table, outputs: Table, words: Any, pair: int, column: int, rate: Any, limit: Any, scratch: Scratch, shape: Shape, stride: int, part: int) -> None:
+def move_centres(
+    inputs: Table,
+    outputs: Table,
+    words: Any,
+    pair: int,
+    column: int,
+    rate: Any,
+    limit: Any,
+    scratch: Scratch,
+    shape: Shape,
+    stride: int,
+    part: int,
+) -> None:
     a = b = zeros(part)
     for t in range(shape.span + shape.shared):
         target = load(outputs.values, scratch.rows[uint64(target_of(pair, t, shape))] + column, part)
@@ -196,7 +217,17 @@ def move_centres(inputs: Table, outputs: Table, words: Any, pair: int, column: i
 
 
 @inlined
-def move_targets(outputs: Table, words: Any, seen_by: Any, column: int, rate: Any, limit: Any, scratch: Scratch, width: int, part: int) -> None:
+def move_targets(
+    outputs: Table,
+    words: Any,
+    seen_by: Any,
+    column: int,
+    rate: Any,
+    limit: Any,
+    scratch: Scratch,
+    width: int,
+    part: int,
+) -> None:
     first_pair, end_pair, first_pull, stride = seen_by
     a = b = zeros(part)
     for pair in range(first_pair, end_pair):

@@ -44,18 +44,26 @@ class Sharded(LockFree):
         self._holders = np.zeros((2, plan.rows), np.uint32)  # for each row, a bit for each shard that has a copy
 
     def _new_copies(self, capacity: int) -> Copies:
-        words, places = np.zeros((self._shards, capacity + 1), np.int32), np.full((self._shards, self._plan.rows), -1, np.int32)
-        return Copies(aligned(self._shards, capacity * self._shape.width), words, np.zeros(self._shards, np.int64), places)
+        words, places = (
+            np.zeros((self._shards, capacity + 1), np.int32),
+            np.full((self._shards, self._plan.rows), -1, np.int32),
+        )
+        return Copies(
+            aligned(self._shards, capacity * self._shape.width), words, np.zeros(self._shards, np.int64), places
+        )
 
     def train(self, span: Span) -> Array:
         if self._shards == 1:
-            return self._train_text(*self._shared, *self._sampler.sample(span), span)
+            return self._train_text(*self._shared, *self._sample(span), span)
         merges = math.ceil(span.tokens / (self._shards * self._shard_tokens))
         return sum((self._train_and_merge(span.part(number, merges)) for number in range(merges)), np.zeros(2))
 
     def _train_and_merge(self, span: Span) -> Array:
         # Every shard has the span's rates, as they stand for the same stretch of time.
-        jobs = [span.part(k, self._shards)._replace(first_rate=span.first_rate, last_rate=span.last_rate) for k in range(self._shards)]
+        jobs = [
+            span.part(k, self._shards)._replace(first_rate=span.first_rate, last_rate=span.last_rate)
+            for k in range(self._shards)
+        ]
         longest = max(job.tokens for job in jobs) + 64
         for table, most in enumerate((longest, longest + longest * self._shape.shared // 16)):
             if min(most, self._plan.rows) >= self._copies[table].words.shape[1]:
@@ -65,7 +73,7 @@ class Sharded(LockFree):
         return np.sum(losses, axis=0)
 
     def _train_shard(self, shard: int, job: Span) -> Array:
-        text, tiles = self._sampler.sample(job)
+        text, tiles = self._sample(job)
         centres, targets = text.words.copy(), np.concatenate([text.words, text.negatives])
         tables = []
         for shared, copies, words in zip(self._shared, self._copies, (centres, targets), strict=True):
@@ -128,7 +136,11 @@ def _merge_rows(table: Table, copies: Copies, holders: Array, rows: Array, total
         for shard in range(shards):
             if holders[uint64(ahead)] >> shard & 1:
                 for column in range(0, width, 16):
-                    prefetch(copies.values, shard * copies.values.shape[1] + copies.places[shard, ahead] * width + column, False)
+                    prefetch(
+                        copies.values,
+                        shard * copies.values.shape[1] + copies.places[shard, ahead] * width + column,
+                        False,
+                    )
         word, row = rows[k], rows[k] * width
         sum_of_squares = squared_sum = float32(0)
         for column in range(width):

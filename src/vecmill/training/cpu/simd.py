@@ -173,7 +173,9 @@ def store_dots(_: Any, out: Any, at: Any, pair: Any, offset: Any, table: Any, ro
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         result, own = address(context, builder, out, *args[:2]), address(context, builder, pair, *args[2:4])
         offsets, length = address(context, builder, rows, *args[5:7]), args[7]
-        others = [address(context, builder, table, args[4], builder.load(builder.gep(offsets, [_I32(k)]))) for k in range(4)]
+        others = [
+            address(context, builder, table, args[4], builder.load(builder.gep(offsets, [_I32(k)]))) for k in range(4)
+        ]
         sums = [cgutils.alloca_once(builder, _VECTOR, zfill=True) for _ in range(8)]
         with cgutils.for_range_slice(builder, length.type(0), length, length.type(LANES)) as (column, _):
             factors = [_load(builder, own, place) for place in (column, builder.add(column, length))]

@@ -46,7 +46,9 @@ def format_for(path: PathLike, format: str | None = None) -> str:
         raise SettingsError(f"--format must be one of {', '.join(WRITERS)}, not {format!r}.")
     is_compressed = path.suffix.lower() != suffix_of(path)
     if is_compressed and (format in ("vecmill", "parquet", "projector") or path.suffix.lower() == ".zst"):
-        raise InputError(f"cannot write {name_of(path)}: only word2vec and GloVe files are compressed, as .gz, .bz2 or .xz.")
+        raise InputError(
+            f"cannot write {name_of(path)}: only word2vec and GloVe files are compressed, as .gz, .bz2 or .xz."
+        )
     return format
 
 

@@ -1,6 +1,5 @@
 """Our own model file. docs/formats.md describes its layout."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from vecmill.vectors.parts import Run, Subwords, TrainingState
 from vecmill.vectors.vectors import Vectors
 
 VERSION = 1
+_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_items"
 
 
 def is_safetensors(head: bytes) -> bool:
@@ -25,8 +25,7 @@ def write_model(vectors: Vectors, path: Path) -> None:
     tokenizer = vectors.tokenizer
     description: dict[str, Any] = {
         "tokenizer": {name: getattr(tokenizer, name) for name in ("name", "keep_case", "simplify_chinese")},
-        # Without the timings, so that the same run gives the same file.
-        "run": vectors.run and {**asdict(vectors.run), "seconds": {}},
+        "run": vectors.run and {name: getattr(vectors.run, name) for name in _RUN_FIELDS},
     }
     tensors = {"vectors": vectors.matrix, "keys": json_tensor(vectors.keys), "phrases": json_tensor(tokenizer.phrases)}
     if vectors.counts is not None:

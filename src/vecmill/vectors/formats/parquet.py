@@ -40,6 +40,9 @@ def read_parquet(path: Path, limit: int | None) -> Vectors:
             if len(widths) > 1 or 0 in widths:
                 raise InputError(f"the column vector of {table.name} must hold lists of floats, all of one length.")
             numbers = cells.flatten().to_numpy(zero_copy_only=False).astype(np.float32)
-            yield as_text(keys, f"the column key of {table.name}").cast(pa.large_binary()).to_pylist(), numbers.reshape(len(keys), -1)
+            yield (
+                as_text(keys, f"the column key of {table.name}").cast(pa.large_binary()).to_pylist(),
+                numbers.reshape(len(keys), -1),
+            )
 
     return assemble(table.name, batches(), None, limit)

@@ -21,7 +21,9 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: in
         if not np.isfinite(matrix).all():
             row = int(np.isfinite(matrix).all(1).argmin())
             key = quoted(batch_keys[row].decode(errors="replace"))
-            raise InputError(f"row {len(keys) + row + 1:,} of {name} ({key}) holds a value that is not finite. Remove it.")
+            raise InputError(
+                f"row {len(keys) + row + 1:,} of {name} ({key}) holds a value that is not finite. Remove it."
+            )
         keys += batch_keys
         numbers += matrix.data
         if len(keys) == limit:

@@ -32,7 +32,9 @@ def read_tensors(path: Path, kind: str, newest_version: int) -> tuple[dict[str, 
         if description.get("kind") != kind:
             raise InputError(f"{name} is a safetensors file, but not a vecmill {kind}.")
         if description["version"] > newest_version:
-            raise InputError(f"{name} was written by a newer vecmill (format {description['version']}). Upgrade vecmill.")
+            raise InputError(
+                f"{name} was written by a newer vecmill (format {description['version']}). Upgrade vecmill."
+            )
         # The library's NumPy reader copies, so we map the bytes ourselves.
         content = np.asarray(np.memmap(path, mode="r"))
         start = 8 + int(content[:8].view("<u8")[0])

@@ -74,7 +74,9 @@ def _line_batches(stream: Input) -> Iterator[tuple[int, list[bytes]]]:
         lines = block.splitlines() if b"\r" in block else block.split(b"\n")
         held = lines.pop() if data and not block.endswith((b"\n", b"\r")) else b""
         if len(held) > _BLOCK:
-            raise InputError(f"row {count + 1:,} of {stream.name} is longer than {_BLOCK >> 20} MB, so it is no vector.")
+            raise InputError(
+                f"row {count + 1:,} of {stream.name} is longer than {_BLOCK >> 20} MB, so it is no vector."
+            )
         lines = [row for line in lines if (row := line.rstrip(b" \t"))]
         if lines:
             yield count, lines

@@ -1,0 +1,3 @@
+from vecmill.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""Which keys changed their meaning between two models."""
+
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import Array, FloatArray, unit_rows
+from vecmill.errors import InputError
+from vecmill.vectors.vectors import Vectors
+
+ANCHORS = 5000  # the most frequent shared keys, on which the rotation is fitted
+_PEERS = 400  # keys of like frequency, whose shifts tell what chance alone does
+_FALSE_ALARMS = 0.05  # expected in a whole comparison
+_ROUNDING = 1e-4  # shifts below this are all alike
+
+
+class Shift(NamedTuple):
+    key: str
+    shift: float  # 1 - cosine between the key's two vectors, once aligned
+    significant: bool
+    surprise: float  # standard deviations above the usual shift of keys as frequent as this one
+
+
+class Comparison(NamedTuple):
+    shifts: list[Shift]  # of every shared key, the most notable first
+    aligned: Vectors  # the second model, turned to match the first
+
+
+def compare(first: Vectors, second: Vectors) -> Comparison:
+    if first.dim != second.dim:
+        raise InputError(f"the models have {first.dim} and {second.dim} dimensions. Train both with the same --dim.")
+    second_rows = second.rows_of(first.keys)
+    first_rows = np.flatnonzero(second_rows >= 0)
+    if len(first_rows) < (needed := max(2 * first.dim, 20)):
+        raise InputError(
+            f"the models share {len(first_rows):,} keys, and aligning {first.dim} dimensions takes {needed:,}. "
+            "Use more text or a lower --dim."
+        )
+    second_rows = second_rows[first_rows]
+    order = np.argsort(_rarity(first)[first_rows] + _rarity(second)[second_rows], kind="stable")
+    first_rows, second_rows = first_rows[order], second_rows[order]
+
+    a, b = unit_rows(first.matrix[first_rows]), unit_rows(second.matrix[second_rows])
+    rotation = _rotation(b[:ANCHORS], a[:ANCHORS])
+    shifts = (1 - np.einsum("ij,ij->i", a, b @ rotation)).clip(0, 2)
+    surprises = _surprises(shifts)
+    threshold = NormalDist().inv_cdf(1 - _FALSE_ALARMS / len(shifts))
+    ranked = [
+        Shift(first.keys[first_rows[k]], float(shifts[k]), bool(surprises[k] > threshold), float(surprises[k]))
+        for k in np.argsort(-surprises, kind="stable").tolist()
+    ]
+    return Comparison(
+        ranked, Vectors(second.keys, second.matrix @ rotation, counts=second.counts, tokenizer=second.tokenizer)
+    )
+
+
+def _rarity(vectors: Vectors) -> Array:
+    """A vector's noise goes as one over its count. Without counts, Zipf's law makes that the rank."""
+    return 1 / np.maximum(vectors.counts, 1) if vectors.counts is not None else np.arange(1, len(vectors) + 1) / 1e6
+
+
+def _rotation(source: FloatArray, target: FloatArray) -> FloatArray:
+    """Orthogonal Procrustes."""
+    left, _, right = np.linalg.svd(source.T.astype(np.float64) @ target)
+    return (left @ right).astype(np.float32)
+
+
+def _surprises(shifts: Array) -> Array:
+    """For shifts in order of rarity. Quantiles give the usual shift and its spread, so real changes cannot hide."""
+    scaled = np.log(shifts + _ROUNDING)
+    # Noise grows fastest among the most frequent keys, so their bands are the narrowest.
+    edges = [0]
+    while edges[-1] < len(shifts):
+        edges.append(edges[-1] + max(_PEERS // 4, edges[-1] // 5))
+    edges = [*edges[: max(1, len(edges) - 2)], len(shifts)]
+    bands = [scaled[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    middles = (np.array(edges[:-1]) + edges[1:]) / 2
+    usual, high = (
+        np.interp(np.arange(len(shifts)), middles, [np.quantile(band, q) for band in bands]) for q in (0.5, 0.95)
+    )
+    return (scaled - usual) / np.maximum((high - usual) / NormalDist().inv_cdf(0.95), 0.05)

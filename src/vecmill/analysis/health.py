@@ -1,0 +1,32 @@
+"""Plain words on whether a model should be trusted."""
+
+from vecmill.training.objective import ignorant_loss
+from vecmill.vectors.vectors import Vectors
+
+FEWEST_TOKENS = 20_000
+LEAST_COVERAGE = 0.5
+LEAST_GAIN = 0.02  # of the loss, below that of a model that knows nothing
+
+
+def doubts(vectors: Vectors) -> list[str]:
+    """Reasons not to trust the vectors, each with what to change. None if training went well."""
+    run, found = vectors.run, []
+    if run is None:
+        return []
+    if run.tokens < FEWEST_TOKENS and not run.settings.get("start_from"):
+        found.append(
+            f"{run.tokens:,} tokens is very little: only the most frequent keys will have sensible neighbours. "
+            "Add more data, or begin with trained vectors (--start-from)."
+        )
+    if run.tokens_in_vocabulary < LEAST_COVERAGE * run.tokens:
+        limit = "raise --max-vocabulary" if run.settings.get("max_vocabulary") == len(vectors) else "lower --min-count"
+        found.append(
+            f"{1 - run.tokens_in_vocabulary / run.tokens:.0%} of the tokens were too rare to get a vector. Add more data, or {limit}."
+        )
+    floor = ignorant_loss(run.settings["negatives"])
+    if run.loss[-1] > (1 - LEAST_GAIN) * floor:
+        found.append(
+            f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, and a model that knows nothing reaches {floor:.2f}. "
+            "Raise --epochs or --learning-rate, and check that the order of the words means something."
+        )
+    return found

@@ -1,0 +1,56 @@
+"""Placing keys on a two-dimensional map."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import Array, unit_rows
+from vecmill.errors import require
+from vecmill.settings import checked
+from vecmill.vectors.vectors import Key, Vectors
+
+MOST_POINTS = 50_000
+# Dark enough to be read as text on white.
+COLOURS = ("#1f6fb4", "#c8560a", "#22863a", "#c62f3e", "#7d54b8", "#8c564b",
+           "#c0399a", "#55636e", "#7d7d00", "#0c8794", "#3b3f99", "#a06b00")  # fmt: skip
+
+
+class Layout(NamedTuple):
+    keys: list[str]  # the most important first
+    points: Array  # x and y, from 0 to 1
+    clusters: Array  # indices into COLOURS
+    chosen: int  # how many of the first keys were asked for by name
+
+
+def lay_out(vectors: Vectors, keys: Sequence[Key], count: int, neighbours: int) -> Layout:
+    """The given keys with their neighbours, coloured by key; or else the most frequent, coloured by cluster."""
+    require("sklearn", "plot", "plot")
+    if keys:
+        named = {vectors.name(key): number for number, key in enumerate(keys)}
+        groups = dict(named)
+        for number, nearest in enumerate(vectors.neighbours(keys, neighbours)):
+            groups |= {key: number for key, _ in nearest if key not in groups}
+        return Layout(
+            list(groups), _project(unit_rows(vectors[groups])), np.array([*groups.values()]) % len(COLOURS), len(named)
+        )
+    from sklearn.cluster import KMeans
+
+    unit = unit_rows(vectors.matrix[: checked("count", count, int, 1, MOST_POINTS)])
+    clusters = min(len(COLOURS), len(np.unique(unit, axis=0)) // 8 + 1)
+    return Layout(vectors.keys[: len(unit)], _project(unit), KMeans(clusters, random_state=0).fit_predict(unit), 0)
+
+
+def _project(unit: Array) -> Array:
+    from sklearn.manifold import TSNE
+
+    if (
+        len(unit) < 10 or unit.shape[1] < 3 or not np.ptp(unit, axis=0).any()
+    ):  # too little for t-SNE: the two main axes will do
+        left, lengths, _ = np.linalg.svd(unit - unit.mean(0), full_matrices=False)
+        points = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2]
+    else:
+        steps = 500 if len(unit) > 1000 else 1000
+        points = TSNE(perplexity=min(25, len(unit) / 4), max_iter=steps, angle=0.7, random_state=0).fit_transform(unit)
+    spread = np.ptp(points, axis=0)
+    return np.where(spread > 0, (points - points.min(0)) / np.maximum(spread, 1e-12), 0.5)

@@ -1,0 +1,69 @@
+"""How often the items that came next are among the nearest to those that came before."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vecmill.arrays import BREAK, Array, unit_rows
+from vecmill.corpus.encoded import encode
+from vecmill.corpus.source import Corpus
+from vecmill.errors import InputError, SettingsError
+from vecmill.settings import Settings, checked
+from vecmill.vectors.vectors import Vectors
+
+RECENT = 5  # items whose mean is the query
+_READING = ("column", "group_by", "order_by", "time_format", "baskets", "hold_out")
+_SCORES_AT_ONCE = 1 << 24
+
+
+class NextItemScore(NamedTuple):
+    hit_rate: float  # the share of held-out events whose item is among the k suggested
+    popularity_hit_rate: float  # the same, when the k most frequent unseen items are suggested
+    k: int
+    covered: int  # held-out events whose item has a vector; the others count as misses
+    total: int
+
+
+def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: Any) -> NextItemScore:
+    """Predict each group's last `hold_out` events, each from the five before it, leaving out items already seen.
+
+    The reading options are those that the model was trained with, unless given.
+    """
+    k = min(checked("k", k, int, 1, 2**62), len(vectors))
+    trained = vectors.run.settings if vectors.run else {}
+    options = {name: trained[name] for name in _READING if trained.get(name)} | reading
+    held_out = options.pop("hold_out", 0)
+    if not held_out or not options.get("group_by"):
+        raise SettingsError(
+            "a next-item test needs events that the model has not seen. Train with --hold-out 5; "
+            "or, if these events are new to it, give --hold-out and --group-by here."
+        )
+    corpus = encode(Corpus(events, **options), Settings(min_count=1, seed=trained.get("seed", 0)))
+    rows, unit = vectors.rows_of(corpus.vocabulary.keys), unit_rows(vectors.matrix)
+    counts = vectors.counts if vectors.counts is not None else -np.arange(len(vectors))
+    by_popularity = np.argsort(-counts, kind="stable")
+    hits = popular_hits = covered = total = 0
+    cases = _cases(corpus.ids, rows, held_out)
+    while batch := list(itertools.islice(cases, _SCORES_AT_ONCE // len(vectors) + 1)):
+        total += len(batch)
+        covered += sum(item >= 0 for _, item in batch)
+        batch = [(seen, item) for seen, item in batch if item >= 0 and len(seen) and item not in seen]
+        queries = np.array([unit[seen[-RECENT:]].mean(0) for seen, _ in batch]).reshape(-1, vectors.dim)
+        for scores, (seen, item) in zip(queries @ unit.T, batch, strict=True):
+            scores[seen] = -np.inf
+            hits += np.count_nonzero(scores >= scores[item]) <= k
+            popular = by_popularity[: k + len(seen)]
+            popular_hits += item in popular[~np.isin(popular, seen)][:k]
+    if not total:
+        raise InputError(f"no group has more than {held_out} events, so nothing can be predicted. Lower --hold-out.")
+    return NextItemScore(int(hits) / total, popular_hits / total, k, covered, total)
+
+
+def _cases(ids: Array, rows: Array, held_out: int) -> Iterator[tuple[Array, int]]:
+    """For each held-out event, the known items before it, and its own item."""
+    for start, end in itertools.pairwise([-1, *np.flatnonzero(ids == BREAK).tolist()]):
+        items = rows[ids[start + 1 : end]]
+        for at in range(len(items) - held_out, len(items)) if len(items) > held_out else ():
+            yield items[:at][items[:at] >= 0], int(items[at])

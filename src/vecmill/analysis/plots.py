@@ -1,0 +1,119 @@
+"""Maps of the vectors: a matplotlib figure, or a web page that works offline."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from importlib import resources
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vecmill.analysis.layout import COLOURS, Layout, lay_out
+from vecmill.errors import InputError, require, warn
+from vecmill.files import PathLike, check_output, name_of, replacing
+from vecmill.vectors.vectors import Key, Vectors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PAGE_KEYS, FIGURE_KEYS, NEIGHBOURS = 5000, 2000, 12
+_LONGEST_LABEL = 40
+_FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei",
+                   "Arial Unicode MS", "Segoe UI Emoji", "Noto Emoji", "Symbola")  # fmt: skip
+
+
+def plot(
+    vectors: Vectors, keys: Sequence[Key] = (), *, count: int | None = None, neighbours: int = NEIGHBOURS
+) -> "Figure":
+    """A map of the given keys and their neighbours, or else of the `count` most frequent keys."""
+    require("matplotlib", "plot", "plot")
+    from matplotlib import font_manager
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    layout = lay_out(
+        vectors, [keys] if isinstance(keys, str) else keys, FIGURE_KEYS if count is None else count, neighbours
+    )
+    figure = Figure(figsize=(10, 6.5) if keys else (14, 9), dpi=120)
+    axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(-0.06, 1.06), ylim=(-0.04, 1.04))
+    axes.set_axis_off()
+    colours = [COLOURS[cluster] for cluster in layout.clusters]
+    axes.scatter(*layout.points.T, c=colours, s=18 if keys else 9, alpha=0.6 if keys else 0.3, linewidths=0)
+    fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in font_manager.get_font_names())]
+    if not _add_labels(axes, FigureCanvasAgg(figure).get_renderer(), vectors, layout, fonts):
+        warn("no installed font has some of the keys' characters, so those keys have no label. A .html map shows them.")
+    return figure
+
+
+def _add_labels(axes: Any, renderer: Any, vectors: Vectors, layout: Layout, fonts: list[str]) -> bool:
+    """Put each label on the first side of its point where it covers no other. Return whether the fonts sufficed."""
+    taken, fonts_suffice = np.zeros((0, 4)), True
+    for number, (key, point, cluster) in enumerate(zip(layout.keys, layout.points, layout.clusters, strict=True)):
+        is_chosen = number < layout.chosen
+        style = {"size": 13 if is_chosen else 10 if layout.chosen else 8, "weight": "bold" if is_chosen else "normal"}
+        name = " ".join(vectors.labels.get(key, key).split())[:_LONGEST_LABEL]
+        label = axes.annotate(name, point, (0, 0), textcoords="offset pixels", color=COLOURS[cluster], family=fonts,
+                              ha="center", va="center", parse_math=False, **style)  # fmt: skip
+        with warnings.catch_warnings(record=True) as missing:
+            warnings.simplefilter("always")
+            box = label.get_window_extent(renderer).padded(2)
+        fonts_suffice &= not missing
+        right, up = box.width / 2 + 3, box.height / 2 + 2
+        for shift in [] if missing else [(0, up), (0, -up), (right, 0), (-right, 0)]:
+            left, bottom, far, top = corners = box.translated(*shift).extents
+            is_clear = ((taken[:, 0] > far) | (taken[:, 2] < left) | (taken[:, 1] > top) | (taken[:, 3] < bottom)).all()
+            if is_clear and left >= 0 and far <= axes.figure.bbox.width:
+                label.set_position(shift)
+                taken = np.vstack([taken, corners])
+                break
+        else:
+            label.remove()
+    return fonts_suffice
+
+
+def map_page(
+    vectors: Vectors,
+    keys: Sequence[Key] = (),
+    *,
+    count: int | None = None,
+    neighbours: int = NEIGHBOURS,
+    title: str = "Vectors",
+) -> str:
+    """A self-contained HTML page: the map, with search, each key's neighbours, the loss and the settings."""
+    layout = lay_out(vectors, keys, PAGE_KEYS if count is None else count, neighbours)
+    nearest = vectors.neighbours(layout.keys, neighbours)  # in the whole vocabulary, so some are not on the map
+    numbers = {key: number for number, key in enumerate(layout.keys)}
+    lists = [[[numbers.setdefault(key, len(numbers)), round(cosine, 2)] for key, cosine in line] for line in nearest]
+    settings = {name: value for name, value in vectors.run.settings.items() if value} if vectors.run else {}
+    data = {
+        "title": title,
+        "summary": repr(vectors).removeprefix("<Vectors: ").removesuffix(">"),
+        "names": [vectors.labels.get(key, key) for key in numbers],
+        "keys": list(numbers) if vectors.labels else None,
+        "points": layout.points.astype(float).round(4).tolist(),
+        "clusters": layout.clusters.tolist(),
+        "colours": COLOURS,
+        "neighbours": lists,
+        "loss": vectors.run.loss if vectors.run else [],
+        "settings": settings,
+    }
+    template = resources.files(__package__).joinpath("map.html").read_text("utf-8")
+    # With no "<" in it, nothing in the data can end the script element or open a comment.
+    return template.replace(
+        "__DATA__", json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    )
+
+
+def save_map(
+    vectors: Vectors, path: PathLike, keys: Sequence[Key] = (), *, title: str = "Vectors", **options: Any
+) -> None:
+    """Write a map as .html, .png, .svg or .pdf. The options are those of `plot`."""
+    path = check_output(path)
+    suffix = path.suffix.lower()
+    if suffix not in (".html", ".htm", ".png", ".svg", ".pdf"):
+        raise InputError(f"cannot tell what to draw in {name_of(path)}. End the name in .html, .png, .svg or .pdf.")
+    with replacing(path) as draft:
+        if suffix.startswith(".htm"):
+            draft.write_text(map_page(vectors, keys, title=title, **options), "utf-8")
+        else:
+            plot(vectors, keys, **options).savefig(draft, format=suffix[1:])

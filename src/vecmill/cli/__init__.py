@@ -1,0 +1,71 @@
+"""The `vecmill` command. Each verb imports what it needs when it runs, so that all of them start quickly."""
+
+import functools
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+import vecmill
+from vecmill.cli import classify, compare, convert, dataset, demo, embed, evaluate, info, plot, similar, train
+from vecmill.cli.output import fail, note
+from vecmill.errors import VecmillError
+
+app = typer.Typer(
+    help="Learn word and item vectors, and put them to use.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"vecmill {vecmill.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def _with_plain_errors(verb: Callable[..., None]) -> Callable[..., None]:
+    """Whatever the user can mend ends in one line and a non-zero exit, not in a traceback."""
+
+    @functools.wraps(verb)
+    def run(**arguments: Any) -> None:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            try:
+                verb(**arguments)
+                sys.stdout.flush()
+            except BrokenPipeError:  # as after `| head`
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                raise typer.Exit(141) from None
+            except KeyboardInterrupt as stop:
+                note(str(stop) or "stopped.")
+                raise typer.Exit(128 + getattr(stop, "signal_number", 2)) from None
+            except MemoryError:
+                fail("out of memory. Use fewer keys (--min-count, --max-vocabulary, --limit) or a lower --dim.")
+            except (VecmillError, OSError) as error:
+                fail(str(error))
+
+    return run
+
+
+for _module in (demo, train, similar, evaluate, classify, embed, convert, plot, compare, info, dataset):
+    app.command()(_with_plain_errors(getattr(_module, _module.__name__.rpartition(".")[2])))
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every script
+    app(prog_name="vecmill")

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vecmill.cli.common import Labels, Limit, Model, load
+from vecmill.cli.output import note
+from vecmill.errors import plural
+
+
+def convert(
+    model: Model,
+    output: Annotated[
+        Path, Argument(help=".safetensors, .txt or .vec (word2vec), .bin, .parquet or .tsv (projector).")
+    ],
+    format: Annotated[
+        str | None, Option(help="vecmill, word2vec, word2vec-binary, glove, parquet or projector.")
+    ] = None,
+    limit: Limit = None,
+    labels: Labels = None,
+) -> None:
+    """Write vectors in another format."""
+    from vecmill.files import check_output
+    from vecmill.vectors.formats import format_for
+
+    format = format_for(check_output(output, [model, labels or model]), format)
+    vectors = load(model, limit, labels)
+    vectors.save(output, format)
+    note(f"Saved {plural(len(vectors), 'vector')} to {output} in the {format} format.")

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import vecmill
+from vecmill.cli.output import note, show_table
+from vecmill.cli.train import summarize
+
+_WORDS = ("file", "integer", "error", "thread", "socket", "month", "unicode", "true", "list", "windows")
+
+
+def demo(output: Annotated[Path | None, Option("-o", "--output", help="Also save the model.")] = None) -> None:
+    """Train on Python's own documentation, and show some neighbours."""
+    from vecmill.cli.progress import shown_progress
+    from vecmill.corpus.datasets import python_documentation
+
+    note("Training on the docstrings of Python's standard library.")
+    with shown_progress() as on_progress:
+        vectors = vecmill.train(python_documentation(), output=output, device="cpu", on_progress=on_progress)
+    summarize(vectors)
+    print()
+    words = [word for word in _WORDS if word in vectors]
+    show_table((word, ", ".join(key for key, _ in vectors.most_similar(word, 6))) for word in words)
+    note("")
+    note("Now with your own text: vecmill train corpus.txt -o model.safetensors")

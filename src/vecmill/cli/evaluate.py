@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vecmill.cli.common import Column, GroupBy, HoldOut, Json, Limit, Model, OrderBy, TimeFormat, given, load
+from vecmill.cli.output import show_json, show_table
+
+
+def evaluate(
+    model: Model,
+    sets: Annotated[
+        list[Path], Argument(help="Files or folders of analogies or rated pairs; for items, the event table.")
+    ],
+    limit: Limit = None,
+    as_json: Json = False,
+    k: Annotated[int, Option("-k", help="Suggestions in a next-item test.")] = 10,
+    column: Column = None,
+    group_by: GroupBy = None,
+    order_by: OrderBy = None,
+    time_format: TimeFormat = None,
+    hold_out: HoldOut = None,
+) -> None:
+    """Score vectors on analogies, similarity ratings, or the items that came next."""
+    vectors = load(model, limit)
+    reading = given(column=column, group_by=group_by, order_by=order_by, time_format=time_format, hold_out=hold_out)
+    if reading or (vectors.run and vectors.run.settings.get("group_by")):
+        from vecmill.analysis.next_item import next_item_hit_rate
+
+        hits = next_item_hit_rate(vectors, sets, k, **reading)
+        result: object = hits._asdict()
+        rows = [
+            ("suggestions", f"hit rate at {hits.k}", "covered"),
+            ("vectors", f"{hits.hit_rate:.3f}", _coverage(hits.covered, hits.total)),
+            ("most popular", f"{hits.popularity_hit_rate:.3f}", ""),
+        ]
+    else:
+        from vecmill.analysis import evaluation
+        from vecmill.files import files_in
+
+        scores = [evaluation.evaluate(vectors, path) for path in files_in(sets)]
+        result = [score._asdict() for score in scores]
+        rows = [("set", "score", "covered")]
+        for name, kind, score, covered, total in scores:
+            measure = "accuracy" if kind == "analogy" else "Spearman"
+            rows.append((name, "-" if score is None else f"{score:.1f} {measure}", _coverage(covered, total)))
+    show_json(result) if as_json else show_table(rows)
+
+
+def _coverage(covered: int, total: int) -> str:
+    return f"{covered:,} of {total:,} ({covered / total:.0%})"

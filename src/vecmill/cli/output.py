@@ -1,0 +1,37 @@
+"""Results go to standard output; notes and errors go to standard error."""
+
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+import typer
+
+from vecmill.errors import printable
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def fail(message: str) -> NoReturn:
+    note(f"error: {message}")
+    raise typer.Exit(1)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def _columns(text: str) -> int:
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def show_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(_columns, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print(
+            "  ".join(cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )

@@ -1,0 +1,83 @@
+"""Reading a column of times, as numbers or as dates in any common spelling, with DuckDB."""
+
+import re
+
+import duckdb
+
+from vecmill.errors import InputError, SettingsError, quoted
+
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
+_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def _spelled(*days: str) -> str:
+    """SQL for the time in one of these spellings of the day. "5-Jan-20" and "5 Jan, 2020" come to the same."""
+    # A two-digit year is tried first, since %Y would take it for the first century.
+    formats = [day.replace("%Y", year) + clock for day in days for year in ("%y", "%Y") for clock in _CLOCKS]
+    plain = r"regexp_replace(time, '^(\w+)[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)[,T ]*', '\1 \2 \3 ')"
+    return f"try_strptime(trim({plain}), {formats})"
+
+
+def _seconds(*readings: str) -> str:
+    return f"epoch_us(coalesce({', '.join(f'({reading})::TIMESTAMPTZ' for reading in readings)})) / 1e6"
+
+
+_YEAR_FIRST = r"""CASE WHEN regexp_matches(time, '^\d{4}[-/.]') THEN coalesce(try_cast(time AS TIMESTAMPTZ),
+    try_strptime(regexp_replace(time, '^(\d+).(\d+).', '\1-\2-'), ['%Y-%m-%d', '%Y-%m-%d %H:%M', '%Y-%m-%d %I:%M %p'])) END"""
+_NAMED_MONTH = _spelled("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_WITH_WEEKDAY = "try_strptime(time, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z', '%A, %B %d, %Y'])"
+_DOTTED = rf"CASE WHEN regexp_matches(time, '^\d\d?\.\d\d?\.') THEN {_spelled('%d %m %Y')} END"  # always day first
+_UNAMBIGUOUS = (
+    r"CASE WHEN regexp_full_match(time, '-?\d+') THEN try_cast(time AS BIGINT) END",  # nanoseconds overflow a float's digits
+    "CASE WHEN isfinite(try_cast(time AS DOUBLE)) THEN try_cast(time AS DOUBLE) END",
+    _seconds(_YEAR_FIRST, _DOTTED, _NAMED_MONTH, _WITH_WEEKDAY),
+    "epoch(try_cast(time AS TIME))",
+)
+_DAY_FIRST, _MONTH_FIRST = (_seconds(_YEAR_FIRST, _spelled(day)) for day in ("%d %m %Y", "%m %d %Y"))
+
+
+def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format: str | None) -> str:
+    """SQL that turns the `time` of every row of `events` into a number; for dates, into seconds."""
+
+    def example(condition: str) -> str | None:
+        row = database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchone()
+        return row[0] if row else None
+
+    if time_format:
+        expression = _seconds(f"try_strptime(time, {duckdb.ConstantExpression(time_format)})")
+        try:
+            misfit = example(f"{expression} IS NULL")
+        except duckdb.Error as error:
+            raise SettingsError(
+                f"--time-format {quoted(time_format)} is not a format such as %d/%m/%Y %H:%M."
+            ) from error
+        if misfit is not None:
+            raise InputError(f"{what} holds {quoted(misfit)}, which does not fit --time-format {quoted(time_format)}.")
+        return expression
+    for expression in _UNAMBIGUOUS:
+        if example(f"{expression} IS NULL") is None:
+            return expression
+    fitting = [expression for expression in (_DAY_FIRST, _MONTH_FIRST) if example(f"{expression} IS NULL") is None]
+    if len(fitting) == 2 and (unclear := example(f"{_DAY_FIRST} != {_MONTH_FIRST}")):
+        raise InputError(
+            f"{what} holds {quoted(unclear)}, which could be day first or month first. "
+            'Say which with --time-format, such as "%d/%m/%Y %H:%M".'
+        )
+    if fitting:
+        return fitting[0]
+    unreadable = example(" AND ".join(f"{reading} IS NULL" for reading in (*_UNAMBIGUOUS, _DAY_FIRST, _MONTH_FIRST)))
+    if unreadable is None:
+        raise InputError(
+            f"{what} mixes numbers and dates, or day-first and month-first dates. Write all times one way."
+        )
+    raise InputError(
+        f"{what} holds {quoted(unreadable)}, which is neither a number nor a date. Mend it, or give --time-format."
+    )
+
+
+def gap_length(gap: str | float) -> float:
+    """A gap such as "30m" in seconds; a plain number as it is."""
+    match = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?) ?([a-z]*)", str(gap).strip().lower())
+    if not match or (match[2] and match[2] not in _SECONDS):
+        raise SettingsError(f"--gap must be a number, or a length such as 90s, 30m, 12h or 7d, not {quoted(gap)}.")
+    return float(match[1]) * _SECONDS.get(match[2], 1)

@@ -1,0 +1,72 @@
+"""Skip-gram with negative sampling, written to be read. The fast kernels are tested against it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
+
+from vecmill.arrays import Array
+from vecmill.settings import Settings
+from vecmill.text.tokenizer import Tokenizer
+from vecmill.training.objective import NEGATIVE_EXPONENT, centre, negative_chances
+from vecmill.vectors.vectors import Vectors
+
+
+class SkipGramModel(nn.Module):
+    """Learns to tell a word's real contexts from random words. `counts[i]` is how often id i occurs.
+
+    With `tied`, one table serves centres and contexts. With `sparse`, gradients hold only the rows of
+    the batch, which suits large vocabularies and needs SGD, Adagrad or SparseAdam.
+    """
+
+    cumulative: Tensor
+
+    def __init__(
+        self,
+        counts: Sequence[int] | Array,
+        dim: int = Settings.dim,
+        negatives: int = Settings.negatives,
+        *,
+        tied: bool = False,
+        sparse: bool = False,
+        negative_exponent: float = NEGATIVE_EXPONENT,
+    ) -> None:
+        super().__init__()
+        self.negatives = negatives
+        self.inputs = nn.Embedding(len(counts), dim, sparse=sparse)
+        self.outputs = self.inputs if tied else nn.Embedding(len(counts), dim, sparse=sparse)
+        # Small at first: standard normal rows would saturate every sigmoid.
+        nn.init.zeros_(self.outputs.weight)
+        nn.init.uniform_(self.inputs.weight, -0.5 / dim, 0.5 / dim)
+        # Integers, since float32 is too coarse for a large vocabulary and not every device has float64.
+        cumulative = negative_chances(np.asarray(counts), negative_exponent).cumsum()
+        self.register_buffer("cumulative", torch.from_numpy(cumulative / cumulative[-1] * 2**48).long())
+
+    def draw_negatives(self, pairs: int) -> Tensor:
+        draws = torch.randint(2**48, (pairs, self.negatives), device=self.cumulative.device)
+        return torch.searchsorted(self.cumulative, draws, right=True)
+
+    def losses(self, centres: Tensor, contexts: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:
+        """The loss of each pair's real context, and of each of its negatives."""
+        centre_rows = self.inputs(centres)  # pairs x dim
+        real = (centre_rows * self.outputs(contexts)).sum(-1)  # pairs
+        random = (centre_rows[:, None] * self.outputs(negatives)).sum(-1)  # pairs x negatives
+        return -logsigmoid(real), -logsigmoid(-random)
+
+    def forward(self, centres: Tensor, contexts: Tensor) -> Tensor:
+        """The mean loss per pair. The ids may be on any device."""
+        device = self.cumulative.device
+        real, random = self.losses(centres.to(device), contexts.to(device), self.draw_negatives(len(centres)))
+        return (real + random.sum(-1)).mean()
+
+    def get_embeddings(self) -> Array:
+        """A copy of the centres' table, with a row for each id."""
+        return self.inputs.weight.detach().to("cpu", torch.float32, copy=True).numpy()
+
+    def to_vectors(self, keys: Sequence[str], tokenizer: Tokenizer | None = None) -> Vectors:
+        """The embeddings, centred as vecmill's are, for neighbours, `embed`, plots and files."""
+        matrix = self.get_embeddings()
+        centre(matrix)
+        return Vectors(keys, matrix, tokenizer=tokenizer)

@@ -1,0 +1,69 @@
+"""Batches of (centre, context) pairs, streamed from any corpus."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import IterableDataset, get_worker_info
+
+from vecmill.corpus.encoded import encode
+from vecmill.errors import SettingsError
+from vecmill.settings import checked
+from vecmill.training.options import sort_options
+from vecmill.training.pairs import PairSampler
+from vecmill.training.plan import make_plan
+from vecmill.training.schedule import epoch_span
+
+UNKNOWN_KEY = "<unk>"
+_SHUFFLED_TOGETHER = 1 << 19  # pairs, at most
+_PIECE = 1024
+
+
+class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
+    """Each pass is one epoch of shuffled `(centres, contexts)` batches, as int64 tensors.
+
+    The corpus is read once, here. `options` are those of `vecmill.train`: window, min_count, subsample,
+    seed, tokenizer, column and so on. With `unknown`, id 0 stands for every rarer word and is trained
+    like any other; without, rare words are skipped. With `shrink_window` off, every context within the
+    window counts alike.
+
+    Attributes:
+        keys: The key of each id.
+        counts: How often each id occurs.
+        tokenizer: Reads later text the same way.
+    """
+
+    def __init__(
+        self, source: Any, batch_size: int = 1024, *, unknown: bool = False, shrink_window: bool = True, **options: Any
+    ) -> None:
+        self.batch_size = checked("batch_size", batch_size, int, 1, 2**40)
+        corpus, settings = sort_options(source, options, None)
+        encoded = encode(corpus, settings)
+        self._plan = make_plan(encoded, settings)
+        self.keys, self.counts = encoded.vocabulary
+        self.tokenizer = encoded.tokenizer
+        if unknown:
+            if UNKNOWN_KEY in self.keys:
+                raise SettingsError(f"the corpus already has the token {UNKNOWN_KEY}, so leave `unknown` off.")
+            self.keys, self.counts = [UNKNOWN_KEY, *self.keys], np.r_[encoded.tokens - self.counts.sum(), self.counts]
+        self._sampler = PairSampler(self._plan, self.counts, unknown, shrink_window)
+        self._epoch = 0
+
+    def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        self._epoch += 1
+        worker = get_worker_info()
+        # A DataLoader's workers are copies, made anew for each epoch, that share a base seed.
+        span = epoch_span(self._plan, self._epoch + (worker.seed - worker.id if worker else 0), _PIECE)
+        span = span.part(worker.id, worker.num_workers) if worker else span
+        parts = math.ceil(span.tokens * 2 * self._plan.window / _SHUFFLED_TOGETHER)
+        held = torch.empty((2, 0), dtype=torch.int64)
+        for number in range(parts):
+            pairs = torch.cat([held, torch.from_numpy(self._sampler.sample(span.part(number, parts))).T.long()], dim=1)
+            whole = pairs.shape[1] - pairs.shape[1] % self.batch_size
+            centres, contexts = pairs[:, :whole].reshape(2, whole // self.batch_size, self.batch_size)
+            yield from zip(centres, contexts, strict=True)
+            held = pairs[:, whole:]
+        if held.shape[1]:
+            yield held[0], held[1]

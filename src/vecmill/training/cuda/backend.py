@@ -1,0 +1,118 @@
+"""Training on one NVIDIA GPU. Under TRITON_INTERPRET=1, the same code runs on the CPU, slowly, for tests."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+import triton
+
+from vecmill.arrays import Array
+from vecmill.errors import SettingsError, TrainingError
+from vecmill.machine import gigabytes, usable_memory
+from vecmill.training.backend import Tables
+from vecmill.training.cuda.feed import Feed, Text
+from vecmill.training.cuda.kernel import CENTRES, WARPS, Shape, train_tiles
+from vecmill.training.objective import step_limit
+from vecmill.training.plan import Plan
+from vecmill.training.schedule import Span
+
+LAUNCH_TOKENS = 1 << 24
+_WORKING_BYTES = 100 * LAUNCH_TOKENS  # for sampling
+_PROGRAMS_A_MULTIPROCESSOR = 4
+_FEWEST_STEPS = 2000  # tiles that each program trains, one after another, in a run
+_LOSS_TILES = 500  # measured in each launch
+
+
+def _card() -> tuple[torch.device, int, int]:
+    """The device, its free bytes, and how many programs it can run at once."""
+    if triton.knobs.runtime.interpret:
+        return torch.device("cpu"), usable_memory(), 1
+    device = torch.device("cuda", torch.cuda.current_device())
+    multiprocessors = torch.cuda.get_device_properties(device).multi_processor_count
+    return device, torch.cuda.mem_get_info(device)[0], _PROGRAMS_A_MULTIPROCESSOR * multiprocessors
+
+
+def _table_bytes(plan: Plan) -> int:
+    copies = 4 if torch.distributed.is_initialized() else 2
+    return copies * 4 * plan.rows * Shape.of(plan.settings.dim, plan.window, plan.settings.negatives).width
+
+
+def fits_on_card(plan: Plan) -> bool:
+    return _table_bytes(plan) + _WORKING_BYTES <= _card()[1]
+
+
+def programs_for(plan: Plan, most: int) -> int:
+    """Tiles in flight cannot see each other's steps, so a small corpus or vocabulary gets few."""
+    tiles = plan.epochs * (plan.corpus.vocabulary.counts @ plan.keep_chances) / CENTRES
+    return int(np.clip(min(tiles / _FEWEST_STEPS, plan.rows / 4), 1, most))
+
+
+def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
+    """A row that many programs hold at once takes the same stale step many times, so it is slowed in proportion."""
+    visits = plan.corpus.vocabulary.counts * plan.keep_chances
+    seen = visits / visits.sum()
+    crowding = 2 * plan.learning_rate * (programs - 1) * CENTRES
+    input_limits, output_limits = (1 / (1 + crowding * share) for share in (seen, (seen + plan.negative_chances) / 2))
+    return np.minimum(plan.input_paces, input_limits), np.minimum(plan.output_paces, output_limits)
+
+
+class CudaBackend:
+    longest_piece = 1 << 17
+
+    def __init__(self, plan: Plan) -> None:
+        device, free, most_programs = _card()
+        if not fits_on_card(plan):
+            raise SettingsError(
+                f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need {gigabytes(_table_bytes(plan) + _WORKING_BYTES)} "
+                f"on the GPU, which has {gigabytes(free)} free. Raise --min-count, lower --dim, or use --device cpu."
+            )
+        self._plan, self._shape = plan, Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
+        self._programs = programs_for(plan, most_programs)
+        self._paces = [
+            torch.tensor(paces, dtype=torch.float32, device=device) for paces in crowded_paces(plan, self._programs)
+        ]
+        self._feed = Feed(plan, self._shape, device, room=(free - _table_bytes(plan) - _WORKING_BYTES) // 2)
+        self.tables = Tables(
+            *(torch.zeros(plan.rows, self._shape.width, dtype=torch.float32, device=device) for _ in range(2))
+        )
+        self._launch_tokens = LAUNCH_TOKENS // self._shape.turns
+        self.round_tokens = int(16 * LAUNCH_TOKENS / max(plan.cost, 1) * self._programs / most_programs) + 1
+
+    def train(self, span: Span) -> Array:
+        loss = self.tables.inputs.new_zeros(2)
+        launches = min(math.ceil(span.tokens / self._launch_tokens), len(span.starts))
+        try:
+            for number in range(launches):
+                part = span.part(number, launches)
+                self.launch(self._feed.sample(part), part.first_rate, part.last_rate, loss)
+            return loss.double().cpu().numpy()
+        except torch.OutOfMemoryError as error:
+            raise TrainingError(
+                "the GPU ran out of memory; is something else using it? Free it, or use --device cpu."
+            ) from error
+
+    def launch(self, text: Text, first_rate: float, last_rate: float, loss: torch.Tensor) -> None:
+        if not text.tiles:
+            return
+        settings = self._plan.settings
+        stride = next(step for step in itertools.count(int(0.618 * text.tiles) + 1) if math.gcd(step, text.tiles) == 1)
+        train_tiles[(min(self._programs, text.tiles),)](
+            *self.tables, *self._paces, text.words, text.lines, text.negatives, loss,
+            text.tiles, stride, text.tiles // _LOSS_TILES + 1, first_rate, last_rate,
+            settings.negatives / self._shape.shared, step_limit(settings.dim),
+            *self._shape, num_warps=WARPS, num_stages=1,
+        )  # fmt: skip
+
+    @contextlib.contextmanager
+    def on_host(self) -> Iterator[Tables]:
+        copies = [table.to("cpu", copy=True) for table in self.tables]
+        yield Tables(*(copy.numpy() for copy in copies))
+        for table, copy in zip(self.tables, copies, strict=True):
+            table.copy_(copy)
+
+    def close(self) -> None:
+        del self.tables, self._feed, self._paces
+        torch.cuda.empty_cache()

@@ -1,0 +1,114 @@
+"""The update on a GPU: a tile is 32 consecutive centres by 64 targets, and three small matrix products.
+
+The first targets are the words around the centres, and the rest are negatives that the centres share.
+Where a window is too wide, or the negatives too many, for one tile, the same centres make up several tiles
+(`turns`), and each takes every nth context.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import triton
+import triton.language as tl
+
+from vecmill.training.objective import shared_negatives
+
+CENTRES, TARGETS = 32, 64
+WARPS = 4
+_LONGEST_SLICE = 128  # whole rows of 300 would overflow shared memory
+
+
+class Shape(NamedTuple):
+    """What the kernel is compiled for."""
+
+    width: int
+    slice: int
+    window: int
+    turns: int
+    contexts: int  # of a tile's targets
+    centres: int = CENTRES
+    targets: int = TARGETS
+
+    @classmethod
+    def of(cls, dim: int, window: int, negatives: int) -> "Shape":
+        positions = CENTRES + 2 * window
+        turns = math.ceil((positions + 1.8 * shared_negatives(window, negatives)) / TARGETS)
+        turns = max(turns, math.ceil(positions / (TARGETS - 16)))
+        return cls(16 * math.ceil(dim / 16), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
+
+    @property
+    def shared(self) -> int:
+        return TARGETS - self.contexts
+
+
+@triton.jit
+def _move(places: Any, gradient: Any, rates: Any, limit: Any, mask: Any) -> None:
+    change = tl.minimum(tl.maximum(gradient * rates[:, None], -limit), limit)
+    tl.atomic_add(places, change, mask, sem="relaxed")
+
+
+@triton.jit
+def _weights(
+    lines: Any,
+    at: Any,
+    positions: Any,
+    is_context: Any,
+    negative_weight: Any,
+    WINDOW: tl.constexpr,
+    CENTRES: tl.constexpr,
+) -> Any:
+    own = WINDOW + tl.arange(0, CENTRES)
+    distance = tl.abs(positions[None, :] - own[:, None])
+    same_line = tl.load(lines + at + own)[:, None] == tl.load(lines + at + positions, is_context, -1)[None, :]
+    is_pair = same_line & (distance > 0) & (distance <= WINDOW) & is_context[None, :]
+    weights = tl.where(is_pair, (WINDOW + 1 - distance).to(tl.float32) / WINDOW, 0.0)
+    return tl.where(is_context[None, :], weights, (tl.sum(weights, 1) * negative_weight)[:, None])
+
+
+@triton.jit
+def _add_loss(loss: Any, scores: Any, weights: Any, is_context: Any) -> None:
+    wrong = tl.where(is_context[None, :], -scores, scores)
+    tl.atomic_add(loss, tl.sum(weights * (tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong))))), sem="relaxed")
+    tl.atomic_add(loss + 1, tl.sum(tl.where(is_context[None, :], weights, 0.0)), sem="relaxed")
+
+
+# Triton would compile again whenever an integer argument became 1 or a multiple of 16.
+@triton.jit(do_not_specialize=["tiles", "stride", "loss_every"])
+def train_tiles(
+    inputs: Any, outputs: Any, input_paces: Any, output_paces: Any,
+    words: Any, lines: Any, negatives: Any, loss: Any,
+    tiles: Any, stride: Any, loss_every: Any, first_rate: Any, last_rate: Any, negative_weight: Any, limit: Any,
+    WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, TURNS: tl.constexpr,
+    CONTEXTS: tl.constexpr, CENTRES: tl.constexpr, TARGETS: tl.constexpr,
+) -> None:  # fmt: skip
+    t, columns = tl.arange(0, TARGETS), tl.arange(0, SLICE)[None, :]
+    is_context = t < CONTEXTS
+    for number in range(tl.program_id(0), tiles, tl.num_programs(0)):
+        rate = first_rate + (last_rate - first_rate) * number / tiles
+        tile = tl.cast(number, tl.int64) * stride % tiles  # tiles that run together are far apart in the text
+        at, positions = tile // TURNS * CENTRES, t * TURNS + (tile % TURNS).to(tl.int32)
+
+        centre = tl.load(words + at + WINDOW + tl.arange(0, CENTRES))
+        target = tl.load(words + at + positions, is_context, 0)
+        target += tl.load(negatives + tile * (TARGETS - CONTEXTS) + t - CONTEXTS, ~is_context, 0)
+        centre_rows = inputs + centre.to(tl.int64)[:, None] * WIDTH + columns
+        target_rows = outputs + target.to(tl.int64)[:, None] * WIDTH + columns
+
+        scores = tl.zeros((CENTRES, TARGETS), tl.float32)
+        for start in range(0, WIDTH, SLICE):
+            u = tl.load(centre_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
+            v = tl.load(target_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
+            scores = tl.dot(u, tl.trans(v), scores)
+
+        weights = _weights(lines, at, positions, is_context, negative_weight, WINDOW, CENTRES)
+        if number % loss_every == 0:
+            _add_loss(loss, scores, weights, is_context)
+        pulls = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
+
+        centre_rates, target_rates = rate * tl.load(input_paces + centre), rate * tl.load(output_paces + target)
+        for start in range(0, WIDTH, SLICE):
+            mask = start + columns < WIDTH
+            centres = tl.load(centre_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
+            targets = tl.load(target_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
+            _move(centre_rows + start, tl.dot(pulls, targets), centre_rates, limit, mask)
+            _move(target_rows + start, tl.dot(tl.trans(pulls), centres), target_rates, limit, mask)

@@ -1,0 +1,91 @@
+"""Random choices in compiled code: which tokens are trained on, and which words serve as negatives."""
+
+from typing import Any
+
+import numpy as np
+from numba import uint64
+
+from vecmill.arrays import BREAK, UNKNOWN, Array
+from vecmill.corpus.encoded import EncodedCorpus
+from vecmill.jit import compiled, helper
+from vecmill.training.schedule import Span
+
+
+@helper
+def random_bits(seed: int, number: int) -> Any:
+    """A hash of a counter, whose upper 32 bits are sound. Unlike a generator's, no value waits for the last."""
+    mixed = (uint64(seed) * uint64(0xD1342543DE82EF95) + uint64(number)) * uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> uint64(32)) * uint64(0xD6E8FEB86659FD93)
+    return (mixed ^ mixed >> uint64(32)) * uint64(0xD6E8FEB86659FD93)
+
+
+@helper
+def below(limit: int, bits: Any) -> Any:
+    return (bits >> uint64(32)) * uint64(limit) >> uint64(32)
+
+
+class Subsampler:
+    def __init__(self, corpus: EncodedCorpus, keep_chances: Array, unknown_chance: float = 0) -> None:
+        self._corpus = corpus
+        # The two marks come first. The last entry stands for all rarer words, so the table stays in the cache.
+        thinned = np.flatnonzero(keep_chances < 1).max(initial=-1) + 1
+        self._keep = (np.r_[unknown_chance, 0, keep_chances[:thinned], 1] * 2**32).astype(np.uint64)
+
+    def fill(self, span: Span, words: Array, lines: Array) -> int:
+        """Write the surviving words, and a rising number for each one's line. Return how many there are."""
+        kept = _subsample(self._corpus.ids, span.starts, span.ends, self._keep, span.seed, words, lines)
+        if self._corpus.baskets:
+            _shuffle_lines(words[:kept], lines, span.seed + 1)
+        return kept
+
+
+@compiled
+def _subsample(ids: Array, starts: Array, ends: Array, keep: Array, seed: int, words: Array, lines: Array) -> int:
+    kept, line = 0, 0
+    for piece in range(len(starts)):
+        line += 1
+        for at in range(starts[piece], ends[piece]):
+            word = ids[uint64(at)]
+            line += word == BREAK
+            words[uint64(kept)], lines[uint64(kept)] = word, line  # overwritten unless it is kept
+            kept += random_bits(seed, at) >> uint64(32) < keep[uint64(min(word - UNKNOWN, len(keep) - 1))]
+    return kept
+
+
+@compiled
+def _shuffle_lines(words: Array, lines: Array, seed: int) -> None:
+    """In a shuffled basket, every pair is as likely to be near as any other."""
+    first = 0
+    for at in range(len(words)):
+        first = first if lines[at] == lines[first] else at
+        other = first + np.int64(below(at - first + 1, random_bits(seed, at)))
+        words[at], words[other] = words[other], words[at]
+
+
+@compiled
+def draw_negatives(aliases: Array, seed: int, negatives: Array) -> None:
+    for k in range(len(negatives)):
+        bits = random_bits(seed, k)
+        row = below(len(aliases) // 2, bits)
+        threshold, other = aliases[uint64(2) * row], uint64(aliases[uint64(2) * row + uint64(1)])
+        negatives[k] = row if random_bits(seed, ~k) >> uint64(32) < threshold else other
+
+
+def alias_table(chances: Array) -> Array:
+    """Walker's method: pick a row evenly, and keep it if 32 random bits are below its first number; else take its second."""
+    mass = chances * len(chances)
+    other = np.arange(len(mass))
+    _pair_off(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), other)
+    return np.stack([np.minimum(mass * 2**32, 2**32 - 1), other], axis=1).astype(np.uint32)
+
+
+@compiled
+def _pair_off(mass: Array, light: Array, heavy: Array, other: Array) -> None:
+    giver = 0
+    for row in light:
+        while giver < len(heavy):
+            other[row] = heavy[giver]
+            mass[heavy[giver]] -= 1 - mass[row]
+            if mass[heavy[giver]] >= 1:
+                break
+            row, giver = heavy[giver], giver + 1  # it gave so much that it is now light itself

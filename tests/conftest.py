@@ -1,0 +1,120 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import vecmill
+from vecmill.arrays import BREAK, UNKNOWN
+from vecmill.cli import app
+from vecmill.corpus.encoded import encode
+
+hypothesis.settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
+hypothesis.settings.register_profile("thorough", database=None, deadline=None, max_examples=5000)
+hypothesis.settings.load_profile("quick")
+
+
+class Planted:
+    """Lines whose words all come from one topic. The words of topic 3 are t3w0, t3w1, ..."""
+
+    def lines(self, count=3000, topics=8, words=10, length=12, seed=0):
+        random = np.random.default_rng(seed)
+        return [
+            " ".join(f"t{topic}w{word}" for word in random.integers(words, size=length))
+            for topic in random.integers(topics, size=count)
+        ]
+
+    def write(self, path, **options):
+        path.write_text("\n".join(self.lines(**options)) + "\n")
+        return path
+
+    def purity(self, vectors, k=3):
+        """The share of nearest neighbours that are of the word's own topic."""
+        pairs = zip(vectors.keys, vectors.neighbours(vectors.keys, k), strict=True)
+        return np.mean([key.split("w")[0] == other.split("w")[0] for key, nearest in pairs for other, _ in nearest])
+
+
+@pytest.fixture(scope="session")
+def planted():
+    return Planted()
+
+
+@pytest.fixture(scope="session")
+def model(planted):
+    return vecmill.train(planted.lines(), dim=16, threads=1)
+
+
+@pytest.fixture(scope="session")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "model.safetensors"
+    model.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def sequences():
+    """Read a source, and give back the tokens that training would see."""
+
+    def read(source, min_count=1, phrases=False, threads=None, **reading):
+        settings = vecmill.Settings(min_count=min_count, phrases=phrases, threads=threads)
+        corpus = encode(vecmill.Corpus(source, **reading), settings)
+        lines = [[]]
+        for row in corpus.ids.tolist():
+            if row == BREAK:
+                lines.append([])
+            else:
+                lines[-1].append("?" if row == UNKNOWN else corpus.vocabulary.keys[row])
+        assert lines.pop() == []
+        return lines
+
+    return read
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+class Command:
+    def __call__(self, *arguments, input=None):
+        result = CliRunner().invoke(app, list(map(str, arguments)), input=input, catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").stdout)
+
+    def error(self, *arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == 1
+        assert result.stderr.startswith("error: ")
+        assert result.stderr.count("\n") == 1
+        return result.stderr
+
+    def start(self, *arguments, **options):
+        """In a process of its own."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, "-m", "vecmill", *map(str, arguments)], **pipes | options)
+
+
+@pytest.fixture(scope="session")
+def command():
+    return Command()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the benchmark data is not beside the checkout")
+    return folder

@@ -1,0 +1,170 @@
+import bz2
+import gzip
+import lzma
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vecmill
+from vecmill.corpus import blocks, encoder
+from vecmill.corpus.encoded import encode
+from vecmill.corpus.strings import MISSING, StringTable, pack
+from vecmill.errors import InputError
+
+TEXT = "The café was open and it’s full\nWe drank tea with the others\n"
+TOKENS = [["the", "café", "was", "open", "and", "it's", "full"], ["we", "drank", "tea", "with", "the", "others"]]
+FORMS = {
+    "plain": TEXT.encode(),
+    "byte-order mark": TEXT.encode("utf-8-sig"),
+    "CRLF": TEXT.replace("\n", "\r\n").encode(),
+    "CR": TEXT.replace("\n", "\r").encode(),
+    "blank lines, no last newline": ("\n" + TEXT.replace("\n", "\n \n\n")).rstrip().encode(),
+    "NFD": unicodedata.normalize("NFD", TEXT).encode(),
+    "wide spaces": TEXT.replace(" ", "\u00a0", 3).replace(" ", "\u3000").encode(),
+    "UTF-16": TEXT.encode("utf-16"),
+    "Windows-1252": TEXT.encode("cp1252"),
+    "gzip": gzip.compress(TEXT.encode()),
+    "bzip2": bz2.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode("utf-16")),
+    "zstd": pa.compress(TEXT.encode(), "zstd", asbytes=True),
+    "WikiExtractor": f'<doc id="1" url="http://x" title="Tea">\n{TEXT}</doc>\n'.encode(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_ordinary_form_of_a_file_gives_the_same_tokens(sequences, write, form):
+    assert sequences(write("text.txt", FORMS[form])) == TOKENS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (gzip.compress(TEXT.encode() * 100)[:-12], "cut off"),
+        (b"7z\xbc\xaf\x27\x1c\0\4", "archive"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "image"),
+        (b"abc\0\0\1def", "not text"),
+        ("Мы пошли в магазин за хлебом и молоком\n".encode("cp1251"), "--encoding"),
+        ("naïve café déjà\n".encode() * 3 + b"caf\xe9\n", "line 4 of"),
+        (b"", "no words"),
+        (b"... !!!\n", "no words"),
+    ],
+)
+def test_what_is_not_text_is_refused_by_name(sequences, write, content, message):
+    with pytest.raises(InputError, match=message) as caught:
+        sequences(write("odd.txt", content))
+    assert "odd.txt" in str(caught.value)
+
+
+def test_a_named_encoding_is_used(sequences, write):
+    assert sequences(write("ru.txt", "хлеб и молоко".encode("cp1251")), encoding="cp1251") == [["хлеб", "и", "молоко"]]
+
+
+def test_a_folder_is_its_visible_files_in_order(sequences, write, tmp_path):
+    for name, text in {"b.txt": "three", "a/z.txt": "two", "a/y.txt": "one", ".hidden": "no"}.items():
+        write(name, text)
+    assert sequences(tmp_path) == [["one"], ["two"], ["three"]]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        tuple,
+        iter,
+        pd.Series,
+        np.array,
+        pa.array,
+        lambda texts: map(str.upper, texts),
+        lambda texts: pd.Series([None, *texts]),
+    ],
+)
+def test_strings_are_texts_to_tokenize(sequences, make):
+    assert sequences(make(TEXT.splitlines())) == TOKENS
+
+
+def test_token_lists_are_taken_as_they_are(sequences):
+    lists = [["Ice cream", "", "A.b"], [], (7, "007", 9007199254740993), np.array([1, 2])]
+    assert sequences(lists) == [["Ice cream", "A.b"], ["7", "007", "9007199254740993"], ["1", "2"]]
+
+
+def test_an_own_tokenizer_sees_whole_texts(sequences, write):
+    def at_commas(text):
+        return text.split(",")
+
+    assert sequences(["a b,C\nd"], tokenizer=at_commas) == [["a b", "C\nd"]]
+    assert sequences(write("t.txt", "a b,C\nd"), tokenizer=at_commas) == [["a b", "C"], ["d"]]
+
+
+@pytest.mark.parametrize("source", [42, b"bytes", [b"bytes"], [["a"], "b c"], ["b c", ["a"]]], ids=str)
+def test_what_is_no_corpus_is_refused(sequences, source):
+    with pytest.raises(InputError):
+        sequences(source)
+
+
+def test_file_names_in_a_list_are_not_taken_for_texts(write):
+    with pytest.raises(InputError, match=r"pathlib\.Path"):
+        vecmill.train([str(write("a.txt", TEXT))])
+
+
+def test_an_iterators_own_exception_comes_through():
+    def texts():
+        yield from ["a b c"] * 500_000
+        raise OSError("halfway")
+
+    with pytest.raises(OSError, match="halfway"):
+        vecmill.train(texts())
+
+
+def test_too_little_text_gives_the_counts_and_a_setting_that_works():
+    with pytest.raises(InputError, match=r"5 times.*2 tokens.*occurs 1 time\).*--min-count 1"):
+        vecmill.train(["a b"])
+    assert vecmill.train(["a b"], min_count=1).keys == ["a", "b"]
+
+
+@pytest.mark.parametrize("sentence", ["これは日本語のテストです。", "ภาษาไทยไม่มีการเว้นวรรคระหว่างคำ"])
+def test_a_script_without_spaces_gets_a_message_unless_it_is_stray(sequences, sentence):
+    with pytest.raises(InputError, match="--tokenizer whitespace"):
+        sequences([sentence] * 9)
+    assert len(sequences([sentence, *TEXT.splitlines() * 9])) == 19
+
+
+def test_a_line_longer_than_any_block_is_one_whole_sequence(sequences, write):
+    words = [f"é{k % 1000}" for k in range(500_000)]
+    assert sequences(write("long.txt", " ".join(words))) == [words]
+
+
+def test_text_without_any_space_is_refused_past_the_limit(sequences, write, monkeypatch):
+    monkeypatch.setattr(blocks, "LONGEST_PIECE", 2 << 20)
+    with pytest.raises(InputError, match="2 MB without a space"):
+        sequences(write("blob.txt", "x" * (4 << 20)))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_counts_are_exact_when_the_distinct_tokens_do_not_fit_in_memory(monkeypatch, threads):
+    monkeypatch.setattr(encoder, "MOST_STRINGS", 500)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 2000)
+    words = [f"word{'-' * (k % 2)}number{k}" for k in np.random.default_rng(0).zipf(1.2, 20_000)]
+    corpus = encode(vecmill.Corpus(words, tokenizer="whitespace"), vecmill.Settings(min_count=3, threads=threads))
+    expected = {word: count for word, count in Counter(words).items() if count >= 3}
+    keys, counts = corpus.vocabulary
+    assert dict(zip(keys, counts, strict=True)) == expected
+    assert [keys[row] for row in corpus.ids if row >= 0] == [word for word in words if word in expected]
+    assert corpus.tokens == len(words)
+
+
+def test_the_vocabulary_is_cut_to_the_most_frequent():
+    corpus = encode(vecmill.Corpus(["c b a c b c d"]), vecmill.Settings(min_count=1, max_vocabulary=3))
+    assert corpus.vocabulary.keys == ["c", "b", "a"]
+
+
+@given(st.lists(st.text("ab\0é\n", max_size=30)), st.lists(st.text("ab\0é\n", max_size=30)))
+def test_the_string_table_numbers_as_a_dict_does(added, sought):
+    table, numbers = StringTable(), {"\n": 0}
+    assert table.add(pack(added)).tolist() == [numbers.setdefault(text, len(numbers)) for text in added]
+    assert table.find(pack(sought + added)).tolist() == [numbers.get(text, MISSING) for text in sought + added]

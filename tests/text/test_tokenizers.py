@@ -1,0 +1,96 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vecmill.corpus.encoder import Encoder
+from vecmill.corpus.reader import Reader
+from vecmill.corpus.source import Corpus
+from vecmill.text.tokenizer import NAMES, Tokenizer
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("note:please", "note : please"),
+        ("it’s it's", "it's it's"),
+        ("order 73920184655, 1,000,000", "order 73920184655 , 1,000,000"),
+        ("❤️ 🏳️‍🌈 👩🏽‍🚀", "❤️ 🏳️‍🌈 👩🏽‍🚀"),
+        ("yes😂😂🇫🇷🇩🇪1️⃣", "yes 😂 😂 🇫🇷 🇩🇪 1️⃣"),
+        ("(see item 8) oh no:(", "( see item 8 ) oh no :("),
+        ("310 - 2044 . . .", "310 - 2044 . . ."),
+        ("so good :D &lt;3 #Friday", "so good :D <3 #friday"),
+        ("R&amp;B &amp;lt;3 a&#10;b &bogus;", "r & b <3 a b & bogus ;"),
+        ("SOOOOO cooool 10000", "sooo coool 10000"),
+        ("@Ann: see http://t.co/AbCccccd, ok?", "@ann : see http://t.co/AbCccccd , ok ?"),
+        ("mail Me.too@example.org at 10:30", "mail me.too@example.org at 10:30"),
+        ("well-known… >:( :'( (: ^_^ -_-", "well-known ... >:( :'( (: ^_^ -_-"),
+    ],
+)
+def test_tweet_tokens(text, tokens):
+    assert Tokenizer("tweet")(text) == tokens.split(" ")
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("It’s 'Quoted', dogs' well-known.", "it's quoted dogs well known"),
+        ("1,000.50 and 3. 4,x", "1,000.50 and 3 4 x"),
+        ("Cafe\u0301 co\u00adoperate a\u00a0b\u3000c", "café cooperate a b c"),
+        ("new_york _emphasis_ ____", "new_york emphasis"),
+        ("love❤️you 👩🏽‍🚀 می‌خواهم", "love you می‌خواهم"),
+        ("GPU加速", "gpu 加速"),
+    ],
+)
+def test_word_tokens(text, tokens):
+    assert Tokenizer("words")(text) == tokens.split(" ")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_marks_stay_with_their_letters_and_case_can_be_kept(name):
+    assert Tokenizer(name)("हिन्दी भाषा Paris") == ["हिन्दी", "भाषा", "paris"]
+    assert Tokenizer(name, keep_case=True)("Paris") == ["Paris"]
+
+
+@pytest.mark.parametrize("name", ["words", "tweet"])
+def test_chinese_is_segmented_and_can_be_simplified(name):
+    assert Tokenizer(name)("我喜欢自然语言") == ["我", "喜欢", "自然语言"]
+    assert Tokenizer(name, simplify_chinese=True)("我喜歡自然語言") == ["我", "喜欢", "自然语言"]
+
+
+def test_known_phrases_are_joined_from_the_left():
+    tokenizer = Tokenizer(phrases=(("new", "york"), ("york", "times")))
+    assert tokenizer("New York Times, york times") == ["new_york", "times", "york_times"]
+
+
+def test_no_text_takes_more_than_linear_time():
+    """At these lengths, anything quadratic would run for hours; the timeout only ends such a hang."""
+    code = """
+from vecmill.text.tokenizer import NAMES, Tokenizer
+for unit in [".,", "a.", "a-", "a'", "_", "a_", "-_", "^_", "&amp;", "a@", "1,", "\\u200d", "😂\\u200d", "a", "www.", "http://", "("]:
+    for name in NAMES:
+        for start in ("", "http://", "a"):
+            Tokenizer(name)(start + unit * 100_000 + "b")
+"""
+    assert subprocess.run([sys.executable, "-c", code], timeout=240).returncode == 0
+
+
+AWKWARD = [
+    *"aAΣé1.,'’_-:;()D<3@#&/ \t\n\r\x0b\x1c\x85\u00a0\u0301\u200d\ufe0f\u2028❤中文",
+    "&lt;",
+    "&#10;",
+    "http://",
+    "www.",
+]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@given(texts=st.lists(st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=15).map("".join), max_size=5))
+def test_the_corpus_reader_gives_the_tokens_that_the_tokenizer_gives(name, texts):
+    tokenizer = Tokenizer(name)
+    blocks = Encoder(tokenizer).encode(Reader(Corpus(texts, tokenizer=tokenizer)))
+    read = [token for table, numbers in blocks for token in table.strings().select(numbers).decode()]
+    assert read == [token for text in texts for token in [*tokenizer(text), "\n"]]
+    assert all(token == "\n" or token.split() == [token] for token in read)

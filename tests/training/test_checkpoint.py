@@ -1,0 +1,97 @@
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vecmill
+from vecmill.errors import InputError, SettingsError
+from vecmill.training.checkpoint import Stopped
+
+OPTIONS = {"dim": 16, "epochs": 6, "reproducible": True}
+
+
+def interrupt_at(share, act=lambda: signal.raise_signal(signal.SIGINT)):
+    done = []
+
+    def on_progress(progress):
+        if progress.total_words and progress.words >= share * progress.total_words and not done:
+            done.append(True)
+            act()
+
+    return on_progress
+
+
+@pytest.fixture
+def stopped(planted, tmp_path):
+    with pytest.raises(Stopped, match="--resume"):
+        vecmill.train(planted.lines(), output=tmp_path / "m", on_progress=interrupt_at(0.3), **OPTIONS)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.checkpoint"]
+    return tmp_path / "m"
+
+
+def test_resuming_goes_on_from_the_place_to_the_same_bits_and_removes_the_checkpoint(planted, stopped):
+    heard = []
+    resumed = vecmill.train(
+        planted.lines(), output=stopped, resume=True, threads=3, on_progress=heard.append, **OPTIONS
+    )
+    unbroken = vecmill.train(planted.lines(), **OPTIONS)
+    assert np.array_equal(resumed.matrix, unbroken.matrix)
+    assert resumed.run.loss == unbroken.run.loss
+    assert min(progress.words / progress.total_words for progress in heard if progress.total_words) > 0.5
+    assert list(stopped.parent.iterdir()) == [stopped]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_checkpoint_is_never_overwritten_or_used_for_another_run(planted, stopped):
+    content = Path(f"{stopped}.checkpoint").read_bytes()
+    with pytest.raises(InputError, match="Add --resume"):
+        vecmill.train(planted.lines(), output=stopped, **OPTIONS)
+    with pytest.raises(SettingsError, match="with --epochs 6, and this run has --epochs 7"):
+        vecmill.train(planted.lines(), output=stopped, resume=True, **OPTIONS | {"epochs": 7})
+    with pytest.raises(InputError, match="corpus has changed"):
+        vecmill.train(planted.lines()[::-1], output=stopped, resume=True, **OPTIONS)
+    assert Path(f"{stopped}.checkpoint").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [(b'position\\": [2', b'position\\": [9'), (b"[80,16]", b"[40,32]"), (b'"inputs"', b'"imputs"')],
+)
+def test_a_damaged_checkpoint_is_refused(planted, stopped, sound, damaged):
+    path = Path(f"{stopped}.checkpoint")
+    assert sound in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(sound, damaged))
+    with pytest.raises(InputError, match="damaged"):
+        vecmill.train(planted.lines(), output=stopped, resume=True, **OPTIONS)
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    shutil.copy(fixtures / "checkpoint-1.safetensors", tmp_path / "m.checkpoint")
+    heard = []
+    vecmill.train(
+        fixtures / "corpus.txt", output=tmp_path / "m", resume=True, dim=4, epochs=6, on_progress=heard.append
+    )
+    assert sum(progress.stage == "training" for progress in heard) == 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_the_command_resumes_after_a_signal(command, planted, tmp_path, name):
+    text, output = planted.write(tmp_path / "text.txt"), tmp_path / "m"
+    arguments = "train", text, "--dim", 16, "--epochs", 400, "--reproducible"
+    process = command.start(*arguments, "-o", output, "--checkpoint-every", 0)
+    while not (tmp_path / "m.checkpoint").exists() and process.poll() is None:
+        time.sleep(0.005)
+    process.send_signal(number := getattr(signal, name))
+    message = process.communicate(timeout=60)[1]
+    assert process.returncode == (-number if name == "SIGKILL" else 128 + number)
+    assert name == "SIGKILL" or message.endswith("Add --resume to go on.\n")
+    command(*arguments, "-o", output, "--resume")
+    command(*arguments, "-o", tmp_path / "unbroken")
+    assert output.read_bytes() == (tmp_path / "unbroken").read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "text.txt", "unbroken"]

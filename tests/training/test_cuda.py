@@ -1,0 +1,168 @@
+"""On a GPU these run on the card. Without one, they run in Triton's interpreter, and the kernel is only compiled."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+import vecmill
+from vecmill.errors import MissingExtraError, SettingsError
+from vecmill.training import backend as backends
+from vecmill.training.schedule import epoch_span
+
+HAS_GPU = torch.cuda.is_available()
+if not HAS_GPU:
+    os.environ["TRITON_INTERPRET"] = "1"  # read when the kernel is defined
+pytest.importorskip("triton")
+
+from vecmill.training.cuda import backend as cuda  # noqa: E402
+from vecmill.training.cuda.feed import Feed  # noqa: E402
+from vecmill.training.cuda.kernel import CENTRES, Shape  # noqa: E402
+
+needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+DEVICE = torch.device("cuda" if HAS_GPU else "cpu")
+
+
+def without_interpreter(code):
+    environment = {name: value for name, value in os.environ.items() if name != "TRITON_INTERPRET"}
+    return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(("dim", "window", "negatives"), [(1, 1, 1), (100, 5, 5), (300, 16, 5), (37, 3, 40)])
+def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, dim, window, negatives):
+    random = np.random.default_rng(dim)
+    plan = plan_for(
+        [random.integers(30, size=length) for length in (3, 40, 1, 25)],
+        dim=dim,
+        window=window,
+        negatives=negatives,
+        subsample=0,
+    )
+    backend, shape = cuda.CudaBackend(plan), Shape.of(dim, window, negatives)
+    before = random.normal(0, dim**-0.25, (2, plan.rows, dim)).astype(np.float32)
+    with backend.on_host() as tables:
+        tables.inputs[:, :dim], tables.outputs[:, :dim] = before
+    text, loss, rate = backend._feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
+    backend.launch(text, rate, rate, loss)  # the rate is so low that tiles hardly see each other's steps
+
+    words, lines, drawn = (tensor.cpu().numpy() for tensor in text[:3])
+    expected = [0, 0, 0]
+    for tile in range(text.tiles):
+        first, turn = tile // shape.turns * CENTRES, tile % shape.turns
+        pairs = [
+            (words[at], words[other], (window + 1 - abs(other - at)) / window)
+            for at in range(first + window, first + window + CENTRES)
+            for other in range(at - window, at + window + 1)
+            if other != at and lines[other] == lines[at] and (other - first) % shape.turns == turn
+        ]
+        if pairs:
+            found = reference(*before, pairs, drawn.reshape(text.tiles, -1)[tile], negatives)
+            expected = [total + part for total, part in zip(expected, found, strict=True)]
+    for table, start, paces, gradient in zip(
+        backend.tables, before, (plan.input_paces, plan.output_paces), expected, strict=False
+    ):
+        step = rate * paces[:, None] * gradient
+        assert np.abs(table[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
+        assert not table[:, dim:].any()
+    assert loss[0].item() == pytest.approx(expected[2], rel=0.02)
+    assert (lines >= 0).sum() == 69  # no centre at either end is dropped
+
+
+@pytest.mark.parametrize("baskets", [False, True])
+def test_streaming_gives_the_same_text_as_a_resident_corpus_at_the_right_frequencies(plan_for, baskets):
+    plan = plan_for((np.random.default_rng(0).zipf(1.3, 200_000) % 50).reshape(-1, 20), baskets=baskets, subsample=0.01)
+    span = epoch_span(plan, 0, 4096)
+    resident, streamed = (Feed(plan, Shape.of(16, 5, 5), DEVICE, room).sample(span) for room in (2**40, 0))
+    assert all(torch.equal(a, b) for a, b in zip(resident[:3], streamed[:3], strict=True))
+    words, negatives = resident.words[resident.lines >= 0].cpu(), resident.negatives.cpu()
+    for seen, expected in [
+        (words, plan.corpus.vocabulary.counts * plan.keep_chances),
+        (negatives, len(negatives) * plan.negative_chances),
+    ]:
+        assert (np.abs(np.bincount(seen) - expected) < 4.5 * np.sqrt(expected)).all()
+
+
+def test_twenty_words_find_their_clusters_behind_the_same_loop(planted, tmp_path):
+    vectors = vecmill.train(
+        planted.lines(150, topics=4, words=5), device="cuda", dim=16, epochs=4, output=tmp_path / "m"
+    )
+    assert planted.purity(vectors) == 1
+    assert vectors.run.loss[-1] < vectors.run.loss[0]
+    assert vecmill.load(tmp_path / "m").run.settings["device"] == "cuda"
+
+
+def test_less_than_a_tile_trains_with_subwords_and_from_an_earlier_model(model):
+    further = vecmill.train(["t0w0 t0w1 fresh"], start_from=model, min_count=1, subwords=True, device="cuda", epochs=2)
+    assert not np.array_equal(further["t0w0"], model["t0w0"])
+    assert further.get("freshly") is not None
+
+
+def test_the_work_in_flight_fits_the_data(plan_for, planted):
+    small, narrow, large = (
+        plan_for(planted.lines(topics=topics), epochs=epochs) for topics, epochs in [(500, 1), (2, 10**4), (500, 10**4)]
+    )
+    assert [cuda.programs_for(plan, 528) for plan in (small, narrow, large)] == [1, 5, 528]
+    assert (cuda.crowded_paces(large, 528)[1] <= large.output_paces).all()
+
+
+def test_tables_too_large_for_the_card_are_refused_with_the_sizes(planted, monkeypatch):
+    monkeypatch.setattr(cuda, "_card", lambda: (DEVICE, 10**9, 528))
+    with pytest.raises(SettingsError, match=r"need 1\.7 GB on the GPU, which has 1\.0 GB free"):
+        vecmill.train(planted.lines(), device="cuda")
+
+
+def test_auto_takes_the_gpu_only_for_a_long_job(plan_for, planted):
+    def choice(**settings):
+        return backends.choose_device(plan_for(planted.lines(), **settings), vecmill.Settings(**settings))
+
+    assert [
+        choice(),
+        choice(epochs=10**5),
+        choice(epochs=10**5, reproducible=True),
+        choice(epochs=10**5, threads=1),
+    ] == ["cpu", "cuda", "cpu", "cpu"]
+
+
+@pytest.mark.parametrize("module", ["torch", "triton"])
+def test_a_missing_library_is_named_with_its_install_command(monkeypatch, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(MissingExtraError, match=rf"needs {module} .*vecmill\[cuda\]"):
+        vecmill.train("not read", device="cuda")
+
+
+@pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
+def test_a_missing_gpu_is_named():
+    assert (
+        "SettingsError: --device cuda"
+        in without_interpreter("import vecmill; vecmill.train('not read', device='cuda')").stderr
+    )
+
+
+COMPILE = """
+import triton
+from triton.backends.compiler import GPUTarget
+from vecmill.training.cuda.kernel import WARPS, Shape, train_tiles
+
+kinds = [*["*fp32"] * 4, *["*i32"] * 3, "*fp32", *["i32"] * 3, *["fp32"] * 4, *["constexpr"] * 7]
+aligned = {(k,): [["tt.divisibility", 16]] for k in range(8)}
+for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
+    constants = dict(zip(train_tiles.arg_names[15:], Shape.of(*settings), strict=True))
+    source = triton.compiler.ASTSource(train_tiles, dict(zip(train_tiles.arg_names, kinds, strict=True)), constants, aligned)
+    kernel = triton.compile(source, GPUTarget("cuda", capability, 32), {"num_warps": WARPS, "num_stages": 1})
+    print(len(kernel.asm["cubin"]) > 0 and "mma" in kernel.asm["ptx"], kernel.metadata.shared)
+"""
+
+
+def test_the_kernel_compiles_for_ampere_and_hopper_within_their_shared_memory():
+    result = without_interpreter(COMPILE)
+    reports = [line.split() for line in result.stdout.splitlines()]
+    assert [(built, int(shared) <= 99 * 1024) for built, shared in reports] == [("True", True)] * 4, result.stderr
+
+
+@needs_gpu
+@pytest.mark.parametrize("options", [{}, {"dim": 300}, {"window": 20, "negatives": 15}, {"baskets": True}], ids=str)
+def test_a_full_card_finds_planted_clusters(planted, options):
+    assert planted.purity(vecmill.train(planted.lines(200_000, topics=500), device="cuda", epochs=20, **options)) > 0.99

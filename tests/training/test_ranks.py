@@ -1,0 +1,90 @@
+"""Real processes, on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import vecmill
+from vecmill.training.ranks import FIRST_BAND, rows_due
+
+
+@pytest.fixture
+def text(planted, tmp_path):
+    return planted.write(tmp_path / "text.txt", count=40_000, topics=500)  # several blocks, and several bands of rows
+
+
+@pytest.fixture
+def start_ranks(command):
+    processes = []
+
+    def start(*arguments, **environment):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+        common = os.environ | environment | {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
+        processes.extend(command.start("train", *arguments, env=common | {"RANK": rank}) for rank in "01")
+        return processes[-2:]
+
+    yield start
+    for process in processes:
+        process.kill()
+
+
+def wait_for(path, process):
+    while not path.exists():
+        assert process.poll() is None, process.communicate()[1]
+        time.sleep(0.01)
+
+
+def test_torchrun_ranks_agree_on_the_vocabulary_and_learn_together(planted, text, tmp_path):
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--rdzv-backend=c10d",
+        "--rdzv-endpoint=127.0.0.1:0",
+        "--local-addr=127.0.0.1",
+    ]
+    options = ["--dim", "16", "--epochs", "8", "--phrases", "--json"]
+    result = subprocess.run(
+        [*torchrun, "-m", "vecmill", "train", text, "-o", tmp_path / "m", *options], capture_output=True, timeout=240
+    )
+    assert result.returncode == 0, result.stderr.decode()
+    together, alone = vecmill.load(tmp_path / "m"), vecmill.train(text, dim=16, epochs=1, phrases=True)
+    assert json.loads(result.stdout)["tokens"] == 480_000
+    assert (together.keys, together.tokenizer) == (alone.keys, alone.tokenizer)
+    assert np.array_equal(together.counts, alone.counts)
+    assert planted.purity(together) > 0.98
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_same_bits(start_ranks, text, tmp_path):
+    arguments = text, "--dim", 16, "--epochs", 30, "--threads", 1, "--reproducible"
+    checkpoint = tmp_path / "m.checkpoint"
+    for fate in (signal.SIGKILL, signal.SIGSTOP):
+        checkpoint.unlink(missing_ok=True)
+        first, second = start_ranks(
+            *arguments, "-o", tmp_path / "m", "--checkpoint-every", 0, VECMILL_RANK_TIMEOUT="10"
+        )
+        wait_for(checkpoint, first)
+        second.send_signal(fate)
+        assert "lost contact with another rank" in first.communicate(timeout=60)[1].splitlines()[-1]
+        assert first.returncode == 1
+    for output in ("m", "unbroken"):
+        assert [rank.wait(240) for rank in start_ranks(*arguments, "-o", tmp_path / output, "--resume")] == [0, 0]
+    assert (tmp_path / "m").read_bytes() == (tmp_path / "unbroken").read_bytes()
+
+
+def test_traffic_grows_only_with_the_logarithm_of_the_vocabulary():
+    def mean_rows(vocabulary):
+        return np.mean([min(rows_due(number), vocabulary) for number in range(1, 2**14 + 1)])
+
+    assert mean_rows(FIRST_BAND << 5) == 3.5 * FIRST_BAND
+    assert mean_rows(FIRST_BAND << 12) == 7 * FIRST_BAND

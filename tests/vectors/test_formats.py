@@ -1,0 +1,205 @@
+import contextlib
+import gzip
+import json
+import pickle
+import struct
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from gensim.models import KeyedVectors
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import vecmill
+from vecmill.errors import InputError, VecmillWarning
+from vecmill.vectors.formats import word2vec_reader
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+TEA, JAM = struct.pack("<2f", 1, 0.5), struct.pack("<2f", -1, 0.25)
+reuses_files = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(300, 7)) * 10.0 ** random.integers(-30, 30, (300, 7))
+    return vecmill.Vectors(["2019", "é中😀", "\u00a0", '"', *(f"w{k}" for k in range(296))], matrix)
+
+
+def same(ours, theirs):
+    keys, matrix = (
+        (theirs.index_to_key, theirs.vectors) if isinstance(theirs, KeyedVectors) else (theirs.keys, theirs.matrix)
+    )
+    return ours.keys == keys and np.array_equal(ours.matrix, matrix)
+
+
+@pytest.mark.parametrize(
+    "name", ["v.safetensors", "v.txt", "v.VEC", "v.bin", "v.txt.gz", "v.bin.xz", "v.parquet", "glove"]
+)
+def test_every_format_reads_back_exactly_and_can_be_cut_short(awkward, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(word2vec_reader, "_BLOCK", 1000)
+    awkward.save(path := tmp_path / name, "glove" if name == "glove" else None)
+    assert same(vecmill.load(path), awkward)
+    assert vecmill.load(path, limit=50).keys == awkward.keys[:50]
+
+
+@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
+def test_gensim_reads_ours_and_we_read_gensims(awkward, tmp_path, format):
+    binary, header = format.endswith("binary"), format != "glove"
+    awkward.save(tmp_path / "ours", format)
+    theirs = KeyedVectors.load_word2vec_format(tmp_path / "ours", binary=binary, no_header=not header)
+    assert same(awkward, theirs)
+    theirs.save_word2vec_format(tmp_path / "theirs", binary=binary, write_header=header)
+    assert same(vecmill.load(tmp_path / "theirs"), awkward)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["crime-and-punishment.vec", "euclidean_vectors.bin", "lee_fasttext.vec", "test_glove.txt", "word2vec_pre_kv_c"],
+)
+def test_other_tools_files_read_as_gensim_reads_them(shared, name):
+    path = shared / "formats" / name
+    theirs = KeyedVectors.load_word2vec_format(path, binary=name.endswith(".bin"), no_header="glove" in name)
+    assert same(vecmill.load(path), theirs)
+
+
+def test_text_has_the_shortest_digits(tmp_path):
+    vecmill.Vectors(["tea"], [[0.1, -2, 1e-10]]).save(tmp_path / "v.txt")
+    assert (tmp_path / "v.txt").read_text() == "1 3\ntea 0.1 -2 1e-10\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"2 2\ntea " + TEA + b"\njam " + JAM + b"\n",
+        b"2 2\ntea " + TEA + b"jam " + JAM,
+        "tea 1 0.5\njam -1 .25",
+        "2 2\r\ntea 1 0.5 \r\n\r\njam  -1\t+2.5E-1\r\n",
+        "2 2\ntea 1 0.5\njam -1 0.25\n".encode("utf-16"),
+        gzip.compress(b"\xef\xbb\xbftea\t1\t0.5\njam\t-1\t0.25\n"),
+    ],
+)
+def test_the_format_is_recognised_whatever_the_name(write, content):
+    assert same(vecmill.load(write("vectors", content)), vecmill.Vectors(["tea", "jam"], [[1, 0.5], [-1, 0.25]]))
+
+
+def test_only_ascii_spaces_part_the_numbers_counted_from_the_right(write):
+    keys = ["\u00a0", "no\u00a0break", "\x85", ". . ."]
+    assert vecmill.load(write("v.txt", "4 2\n" + "".join(f"{key} 1 2\n" for key in keys))).keys == keys
+
+
+def test_a_repeated_or_cut_key_loads_with_a_warning(write):
+    with pytest.warns(VecmillWarning, match="first row"):
+        assert vecmill.load(write("v.txt", "3 1\ntea 1\njam 2\ntea 3\n")).matrix.tolist() == [[1], [2]]
+    with pytest.warns(VecmillWarning, match="not whole UTF-8"):
+        assert vecmill.load(write("v.txt", b"2 1\na\xe4 1\na\xe5 2\n")).keys == ["a\\xe4", "a\\xe5"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("2 3\ntea 1 2 3\njam 4", "row 2 .* ends in 1 number"),
+        ("1 2\ntea 0.1 0.2 0.3\n", "row 1 .* ends in 3 numbers"),
+        ("1 2\ntea 1 2\njam 3 4\n", "has 2 rows, but its header says 1"),
+        ("300000000 2\ntea 1 2\n", "header says 300,000,000"),
+        ("1 300000000\ntea 1 2\n", "not a vector file"),
+        ("2 2\ntea 1 0\njam 0 inf\n", r'row 2 .*"jam".* not finite'),
+        (b"2 1\ntea " + TEA + b"jam " + JAM, "row 2 .* wrong width"),
+        (b"2 2\ntea " + TEA + b"jam " + JAM[:5], "row 2 .* cut off"),
+        (pickle.dumps({"a": 1}), "pickle.*save_word2vec_format"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"fastText model.*\.vec"),
+        (safetensors.numpy.save({"x": np.zeros(1)}), "not a vecmill model"),
+        ("plain words, no numbers", "not a vector file"),
+        ("", "not a vector file"),
+    ],
+)
+def test_a_broken_or_foreign_file_is_refused_with_the_reason(write, content, message):
+    with pytest.raises(InputError, match=message):
+        vecmill.load(write("v.bin", content))
+
+
+def test_keys_with_spaces_are_renamed_and_never_merge(tmp_path):
+    with pytest.warns(VecmillWarning, match='2 keys changed: "ice cream" as "ice_cream_2"'):
+        vecmill.Vectors(["ice cream", "ice_cream", "ice\ncream"], np.eye(3)).save(tmp_path / "v.txt")
+    assert KeyedVectors.load_word2vec_format(tmp_path / "v.txt").index_to_key == [
+        "ice_cream_2",
+        "ice_cream",
+        "ice_cream_3",
+    ]
+
+
+def test_the_projector_pair_has_a_line_for_each_key(tmp_path):
+    vecmill.Vectors(["a\tb", "1"], [[1, 2], [3, 4.5]]).with_labels({1: "Heat"}).save(tmp_path / "v.tsv")
+    assert (tmp_path / "v.tsv").read_text() == "1\t2\n3\t4.5\n"
+    assert (tmp_path / "v.metadata.tsv").read_text() == "a b\nHeat\n"
+
+
+def test_a_model_keeps_everything_and_is_mapped(model, model_file):
+    loaded = vecmill.load(model_file)
+    assert same(loaded, model)
+    assert (loaded.run.settings, loaded.run.loss, loaded.tokenizer) == (
+        model.run.settings,
+        model.run.loss,
+        model.tokenizer,
+    )
+    assert np.array_equal(loaded.counts, model.counts)
+    assert np.array_equal(loaded.state.outputs, model.state.outputs)
+    owner = loaded.matrix
+    while not isinstance(owner, np.memmap):
+        owner = owner.base
+    assert Path(owner.filename) == model_file
+
+
+def test_a_model_of_format_1_still_opens():
+    vectors = vecmill.load(FIXTURES / "model-1.safetensors")
+    expected = json.loads((FIXTURES / "model-1.json").read_text())
+    assert vectors.keys == expected["keys"]
+    for key, vector in expected["vectors"].items():
+        assert vectors.embed(key) == pytest.approx(vector, abs=1e-6)
+    assert len(vecmill.train(["new york brand new"] * 9, start_from=vectors)) > len(vectors)
+
+
+def test_a_newer_or_cut_model_is_refused(model_file, write):
+    content = model_file.read_bytes()
+    with pytest.raises(InputError, match="newer vecmill"):
+        vecmill.load(write("m", content.replace(b'version\\": 1', b'version\\": 2')))
+    with pytest.raises(InputError, match="cut off"):
+        vecmill.load(write("m", content[:-9]))
+
+
+def test_a_table_of_more_than_two_billion_numbers_is_indexed_in_64_bits(tmp_path):
+    from vecmill.vectors.embedding import _means
+
+    matrix = np.memmap(tmp_path / "sparse", np.float32, "w+", shape=(7_200_000, 300))
+    matrix[-1] = 2
+    means, counts = np.zeros((1, 300), np.float32), np.zeros(1, np.int64)
+    _means(np.int32([1]), np.array([0, len(matrix) - 1]), means[:0], np.asarray(matrix), means, counts)
+    assert (means == 2).all()
+    vecmill.Vectors(["a"], [[1]], counts=np.array([3_000_000_000])).save(tmp_path / "m")
+    assert vecmill.load(tmp_path / "m").counts.tolist() == [3_000_000_000]
+
+
+@reuses_files
+@given(
+    st.lists(
+        st.sampled_from([b"1", b"2", b" ", b"\n", b"\r", b"\t", b"a", b".", b"e", b"-", b"nan", b"\xff", TEA]),
+        max_size=14,
+    )
+)
+def test_any_file_is_read_soundly_or_refused_in_our_words(write, parts):
+    with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=VecmillWarning):
+        assert np.isfinite(vecmill.load(write("v", b"".join(parts))).matrix).all()
+
+
+@reuses_files
+@given(st.integers(0, 1800), st.sampled_from(b'0179"-[{e\xff'), st.integers(0, 10**9))
+def test_a_damaged_model_is_refused_or_keeps_every_index_inside_its_tables(write, place, byte, name):
+    content = bytearray((FIXTURES / "model-1.safetensors").read_bytes())
+    content[place] = byte
+    with contextlib.suppress(InputError):
+        vectors = vecmill.load(write(f"m{name}", bytes(content)))
+        assert vectors.matrix.shape == vectors.state.outputs.shape == (len(vectors.keys), vectors.dim)
+        assert vectors.subwords.matrix.shape == (len(vectors.subwords.ngrams), vectors.dim)
