@@ -149,7 +149,8 @@ def _encoding_of(stream: Input) -> str:
     guess = charset_normalizer.from_bytes(stream.head, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
     if guess is None:
         raise InputError(
-            f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding with --encoding."
+            f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, "
+            "name its encoding with --encoding."
         )
     return guess.encoding
 

@@ -7,7 +7,7 @@ from typing import Any
 from vecmill.errors import SettingsError
 
 CHECKPOINT_SECONDS = 300
-WORD_WINDOW = 5
+WORD_WINDOW, ITEM_WINDOW = 5, 20
 DEVICES = ("auto", "cpu", "cuda")
 LIMITS: dict[str, tuple[type, float, float]] = {
     "dim": (int, 1, 8192),
@@ -50,7 +50,7 @@ class Settings:
     epochs: int | None = None
     learning_rate: float | None = None
     subsample: float | None = None
-    negative_exponent: float | None = None
+    negative_exponent: float = 0.75
     phrases: bool = False
     subwords: bool = False
     reproducible: bool = False

@@ -29,8 +29,9 @@ def events(write):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%m/%d/%y %H:%M",
-     "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y", "%Y%m%d%H%M", "%Y%m%d.%H"],
+    ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p",
+     "%m/%d/%y %H:%M", "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y",
+     "%Y%m%d%H%M", "%Y%m%d.%H"],
 )  # fmt: skip
 def test_ids_stay_exact_and_any_spelling_of_the_times_gives_their_order(sequences, events, spelling):
     assert sequences(events((user, item, time.strftime(spelling)) for user, item, time in EVENTS), **COLUMNS) == ORDERED

@@ -69,7 +69,8 @@ def test_no_text_takes_more_than_linear_time():
     """At these lengths, anything quadratic would run for hours; the timeout only ends such a hang."""
     code = """
 from vecmill.text.tokenizer import NAMES, Tokenizer
-for unit in [".,", "a.", "a-", "a'", "_", "a_", "-_", "^_", "&amp;", "a@", "1,", "\\u200d", "😂\\u200d", "a", "www.", "http://", "("]:
+for unit in [".,", "a.", "a-", "a'", "_", "a_", "-_", "^_", "&amp;", "a@", "1,",
+             "\\u200d", "😂\\u200d", "a", "www.", "http://", "("]:
     for name in NAMES:
         for start in ("", "http://", "a"):
             Tokenizer(name)(start + unit * 100_000 + "b")

@@ -62,7 +62,7 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
             found = reference(*before, pairs, drawn.reshape(text.tiles, -1)[tile], negatives)
             expected = [total + part for total, part in zip(expected, found, strict=True)]
     for table, start, paces, gradient in zip(
-        backend.tables, before, (plan.input_paces, plan.output_paces), expected, strict=False
+        backend.tables, before, (plan.paces, plan.paces), expected, strict=False
     ):
         step = rate * paces[:, None] * gradient
         assert np.abs(table[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
@@ -105,7 +105,7 @@ def test_the_work_in_flight_fits_the_data(plan_for, planted):
         plan_for(planted.lines(topics=topics), epochs=epochs) for topics, epochs in [(500, 1), (2, 10**4), (500, 10**4)]
     )
     assert [cuda.programs_for(plan, 528) for plan in (small, narrow, large)] == [1, 5, 528]
-    assert (cuda.crowded_paces(large, 528)[1] <= large.output_paces).all()
+    assert (cuda.crowded_paces(large, 528)[1] <= large.paces).all()
 
 
 def test_tables_too_large_for_the_card_are_refused_with_the_sizes(planted, monkeypatch):
@@ -144,14 +144,15 @@ def test_a_missing_gpu_is_named():
 COMPILE = """
 import triton
 from triton.backends.compiler import GPUTarget
-from vecmill.training.cuda.kernel import WARPS, Shape, train_tiles
+from vecmill.training.cuda.kernel import OPTIONS, Shape, train_tiles
 
 kinds = [*["*fp32"] * 4, *["*i32"] * 3, "*fp32", *["i32"] * 3, *["fp32"] * 4, *["constexpr"] * 7]
 aligned = {(k,): [["tt.divisibility", 16]] for k in range(8)}
 for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
     constants = dict(zip(train_tiles.arg_names[15:], Shape.of(*settings), strict=True))
-    source = triton.compiler.ASTSource(train_tiles, dict(zip(train_tiles.arg_names, kinds, strict=True)), constants, aligned)
-    kernel = triton.compile(source, GPUTarget("cuda", capability, 32), {"num_warps": WARPS, "num_stages": 1})
+    signature = dict(zip(train_tiles.arg_names, kinds, strict=True))
+    source = triton.compiler.ASTSource(train_tiles, signature, constants, aligned)
+    kernel = triton.compile(source, GPUTarget("cuda", capability, 32), OPTIONS)
     print(len(kernel.asm["cubin"]) > 0 and "mma" in kernel.asm["ptx"], kernel.metadata.shared)
 """
 

@@ -49,8 +49,10 @@ def test_batched_search_is_exact(monkeypatch, queries, k):
     monkeypatch.setattr(search, "_QUERIES_AT_ONCE", 16)
     vectors = vecmill.Vectors(range(500), np.random.default_rng(0).normal(size=(500, 8)))
     unit = vectors.matrix / np.linalg.norm(vectors.matrix, axis=1, keepdims=True)
-    expected = np.argsort(-unit[:queries] @ unit.T, axis=1)[:, 1 : k + 1]
-    assert [[int(key) for key, _ in line] for line in vectors.neighbours(range(queries), k)] == expected.tolist()
+    for cosines, line in zip(unit[:queries] @ unit.T, vectors.neighbours(range(queries), k), strict=True):
+        best = pytest.approx(np.sort(cosines)[::-1][1 : k + 1], abs=1e-6)
+        assert [similarity for _, similarity in line] == best
+        assert cosines[[int(key) for key, _ in line]] == best
 
 
 @pytest.mark.parametrize("query", [np.ones(2), np.full(3, np.nan)])

@@ -75,7 +75,8 @@ def classify(
     names, classes = np.unique(train_labels, return_inverse=True)
     if not 2 <= len(names) <= MOST_LABELS:
         raise InputError(
-            f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. Check --label."
+            f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
+            "Check --label."
         )
     if set(test_labels).isdisjoint(names) or not any(train_texts):
         raise InputError(

@@ -1,5 +1,6 @@
 """Which keys changed their meaning between two models."""
 
+import itertools
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ def _surprises(shifts: Array) -> Array:
     while edges[-1] < len(shifts):
         edges.append(edges[-1] + max(_PEERS // 4, edges[-1] // 5))
     edges = [*edges[: max(1, len(edges) - 2)], len(shifts)]
-    bands = [scaled[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    bands = [scaled[start:end] for start, end in itertools.pairwise(edges)]
     middles = (np.array(edges[:-1]) + edges[1:]) / 2
     usual, high = (
         np.interp(np.arange(len(shifts)), middles, [np.quantile(band, q) for band in bands]) for q in (0.5, 0.95)

@@ -21,12 +21,14 @@ def doubts(vectors: Vectors) -> list[str]:
     if run.tokens_in_vocabulary < LEAST_COVERAGE * run.tokens:
         limit = "raise --max-vocabulary" if run.settings.get("max_vocabulary") == len(vectors) else "lower --min-count"
         found.append(
-            f"{1 - run.tokens_in_vocabulary / run.tokens:.0%} of the tokens were too rare to get a vector. Add more data, or {limit}."
+            f"{1 - run.tokens_in_vocabulary / run.tokens:.0%} of the tokens were too rare to get a vector. "
+            f"Add more data, or {limit}."
         )
     floor = ignorant_loss(run.settings["negatives"])
     if run.loss[-1] > (1 - LEAST_GAIN) * floor:
         found.append(
-            f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, and a model that knows nothing reaches {floor:.2f}. "
+            f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, "
+            f"and a model that knows nothing reaches {floor:.2f}. "
             "Raise --epochs or --learning-rate, and check that the order of the words means something."
         )
     return found

@@ -53,12 +53,12 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
         queries = np.array([unit[seen[-RECENT:]].mean(0) for seen, _ in batch]).reshape(-1, vectors.dim)
         for scores, (seen, item) in zip(queries @ unit.T, batch, strict=True):
             scores[seen] = -np.inf
-            hits += np.count_nonzero(scores >= scores[item]) <= k
+            hits += bool(np.count_nonzero(scores >= scores[item]) <= k)
             popular = by_popularity[: k + len(seen)]
             popular_hits += item in popular[~np.isin(popular, seen)][:k]
     if not total:
         raise InputError(f"no group has more than {held_out} events, so nothing can be predicted. Lower --hold-out.")
-    return NextItemScore(int(hits) / total, popular_hits / total, k, covered, total)
+    return NextItemScore(hits / total, popular_hits / total, k, covered, total)
 
 
 def _cases(ids: Array, rows: Array, held_out: int) -> Iterator[tuple[Array, int]]:

@@ -38,7 +38,14 @@ def plot(
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(-0.06, 1.06), ylim=(-0.04, 1.04))
     axes.set_axis_off()
     colours = [COLOURS[cluster] for cluster in layout.clusters]
-    axes.scatter(*layout.points.T, c=colours, s=18 if keys else 9, alpha=0.6 if keys else 0.3, linewidths=0)
+    axes.scatter(
+        layout.points[:, 0],
+        layout.points[:, 1],
+        c=colours,
+        s=18 if keys else 9,
+        alpha=0.6 if keys else 0.3,
+        linewidths=0,
+    )
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in font_manager.get_font_names())]
     if not _add_labels(axes, FigureCanvasAgg(figure).get_renderer(), vectors, layout, fonts):
         warn("no installed font has some of the keys' characters, so those keys have no label. A .html map shows them.")

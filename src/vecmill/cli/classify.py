@@ -37,6 +37,8 @@ def classify(
         show_table([(f"{found.test_texts:,} test texts", "accuracy", "macro F1"), *rows])
     if found.giveaway:
         note(
-            f"warning: looking only for {' and '.join(map(quoted, found.giveaway.tokens))} labels {found.giveaway.accuracy:.0%} "
-            f"of the training texts, so these scores say little about the vectors.{'' if words_only else ' Try --words-only.'}"
+            f"warning: looking only for {' and '.join(map(quoted, found.giveaway.tokens))} labels "
+            f"{found.giveaway.accuracy:.0%} "
+            "of the training texts, so these scores say little about the "
+            f"vectors.{'' if words_only else ' Try --words-only.'}"
         )

@@ -8,7 +8,7 @@ import vecmill
 from vecmill.cli.common import EVENTS, READING, Column, Encoding, GroupBy, HoldOut, Json, OrderBy, TimeFormat, given
 from vecmill.cli.output import note, show_json
 from vecmill.errors import plural
-from vecmill.settings import CHECKPOINT_SECONDS, WORD_WINDOW, Settings, flag
+from vecmill.settings import CHECKPOINT_SECONDS, ITEM_WINDOW, WORD_WINDOW, Settings, flag
 
 if TYPE_CHECKING:
     from vecmill.vectors.vectors import Vectors
@@ -33,7 +33,8 @@ def train(
     as_json: Json = False,
     dim: Annotated[int | None, _setting("dim", "Numbers in each vector.")] = None,
     window: Annotated[
-        int | None, _setting("window", "The farthest context on either side.", chosen=str(WORD_WINDOW))
+        int | None,
+        _setting("window", "The farthest context on either side.", chosen=f"{WORD_WINDOW}; {ITEM_WINDOW} for items"),
     ] = None,
     negatives: Annotated[int | None, _setting("negatives", "Random words to contrast each pair with.")] = None,
     min_count: Annotated[int | None, _setting("min_count", "Rarer words get no vector.")] = None,
@@ -101,10 +102,12 @@ def summarize(vectors: "Vectors") -> None:
     run, chosen = vectors.run, vectors.run.settings
     column = f" from column {chosen['column']}" if chosen["column"] else ""
     note(
-        f"Read {plural(run.tokens, 'token')}{column} in {run.seconds['read']:.1f} s; {plural(len(vectors), 'key')} got vectors."
+        f"Read {plural(run.tokens, 'token')}{column} in {run.seconds['read']:.1f} s; "
+        f"{plural(len(vectors), 'key')} got vectors."
     )
     note(
-        f"Trained {plural(chosen['epochs'], 'epoch')} on the {'GPU' if chosen['device'] == 'cuda' else 'CPU'} in {run.seconds['train']:.1f} s, "
+        f"Trained {plural(chosen['epochs'], 'epoch')} on the {'GPU' if chosen['device'] == 'cuda' else 'CPU'} "
+        f"in {run.seconds['train']:.1f} s, "
         f"{millions(run.words_per_second)} words/s; the loss went from {run.loss[0]:.3f} to {run.loss[-1]:.3f}."
     )
     names = "dim", "window", "negatives", "min_count", "epochs", "learning_rate", "subsample", "negative_exponent"
@@ -124,6 +127,7 @@ def _as_json(vectors: "Vectors") -> dict[str, Any]:
         "loss": vectors.run.loss,
         "seconds": vectors.run.seconds,
         "words_per_second": vectors.run.words_per_second,
+        "exchange": vectors.run.exchange,
         "settings": vectors.run.settings,
         "warnings": doubts(vectors),
     }

@@ -47,6 +47,9 @@ class EncodedCorpus:
     is_items: bool
     ids_checksum: int
 
+    def has_pairs(self) -> bool:
+        return _has_pairs(self.ids)
+
     def fingerprint(self) -> str:
         keys = zlib.crc32(json.dumps(self.vocabulary.keys).encode())
         return f"{self.tokens}-{keys:x}-{self.ids_checksum:x}-{self.baskets:d}"
@@ -112,3 +115,13 @@ def _look_up(numbers: Array, rows: Array, previous: Array) -> int:
         last = row
     previous[0] = last
     return length
+
+
+@compiled
+def _has_pairs(ids: Array) -> bool:
+    in_line = 0
+    for row in ids:
+        in_line = 0 if row == BREAK else in_line + (row != UNKNOWN)
+        if in_line == 2:
+            return True
+    return False

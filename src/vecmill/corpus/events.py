@@ -51,13 +51,13 @@ def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:
             what = (f"column {quoted(column)} of {name}" for column in names)
             cells = [pc.utf8_trim_whitespace(as_text(*pair)) for pair in zip(batch, what, strict=True)]
             filled = np.sum([pc.binary_length(column).to_numpy() > 0 for column in cells], axis=0)
-            incomplete += np.count_nonzero(filled % len(cells))
+            incomplete += int(np.count_nonzero(filled % len(cells)))
             pending.append(pa.table([*cells, cells[0]][:3], ["owner", "item", "time"]).filter(filled == len(cells)))
             if sum(map(len, pending)) >= _ROWS_AT_ONCE:
                 flush()
     flush()
     if incomplete:
-        warn(f"left out {plural(int(incomplete), 'row')} of {name} with an empty group, item or time.")
+        warn(f"left out {plural(incomplete, 'row')} of {name} with an empty group, item or time.")
     return name
 
 
@@ -112,7 +112,7 @@ def event_blocks(corpus: Corpus, seed: int) -> Iterator[Block]:
     with _database() as database:
         query = _query(database, corpus, _load(database, corpus), seed)
         last_owner, last_time = None, 0.0
-        for batch in database.execute(query).to_arrow_reader(_ROWS_AT_ONCE):
+        for batch in database.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
             owners, items, times = batch[0], batch[1].cast(pa.large_string()), batch[2].to_numpy()
             changes = pc.not_equal(owners[1:], owners[:-1]).to_numpy(zero_copy_only=False)
             is_first = np.r_[owners[0].as_py() != last_owner, changes]

@@ -5,6 +5,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
+from typing import IO
 
 import numpy as np
 
@@ -65,6 +66,6 @@ class Spool:
         return np.asarray(np.memmap(self._file, np.int32, "r", shape=length)) if length else np.zeros(0, np.int32)
 
 
-def _close(file: "tempfile._TemporaryFileWrapper[bytes]") -> None:
+def _close(file: IO[bytes]) -> None:
     with contextlib.suppress(OSError):  # a full disk has been reported already
         file.close()

@@ -56,7 +56,8 @@ class Table:
         candidates = prose or lettered or names
         if len(candidates) != 1:
             raise InputError(
-                f"{self.name} has {plural(len(self.names), 'column')} and {'several could be' if prose else 'none is plainly'} "
+                f"{self.name} has {plural(len(self.names), 'column')} and "
+                f"{'several could be' if prose else 'none is plainly'} "
                 f"the text. Choose with --column: {listed(self.names)}."
             )
         return candidates[0]

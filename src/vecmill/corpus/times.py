@@ -23,12 +23,13 @@ def _seconds(*readings: str) -> str:
 
 
 _YEAR_FIRST = r"""CASE WHEN regexp_matches(time, '^\d{4}[-/.]') THEN coalesce(try_cast(time AS TIMESTAMPTZ),
-    try_strptime(regexp_replace(time, '^(\d+).(\d+).', '\1-\2-'), ['%Y-%m-%d', '%Y-%m-%d %H:%M', '%Y-%m-%d %I:%M %p'])) END"""
+    try_strptime(regexp_replace(time, '^(\d+).(\d+).', '\1-\2-'),
+                 ['%Y-%m-%d', '%Y-%m-%d %H:%M', '%Y-%m-%d %I:%M %p'])) END"""
 _NAMED_MONTH = _spelled("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _WITH_WEEKDAY = "try_strptime(time, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z', '%A, %B %d, %Y'])"
 _DOTTED = rf"CASE WHEN regexp_matches(time, '^\d\d?\.\d\d?\.') THEN {_spelled('%d %m %Y')} END"  # always day first
 _UNAMBIGUOUS = (
-    r"CASE WHEN regexp_full_match(time, '-?\d+') THEN try_cast(time AS BIGINT) END",  # nanoseconds overflow a float's digits
+    r"CASE WHEN regexp_full_match(time, '-?\d+') THEN try_cast(time AS BIGINT) END",  # exact, even in nanoseconds
     "CASE WHEN isfinite(try_cast(time AS DOUBLE)) THEN try_cast(time AS DOUBLE) END",
     _seconds(_YEAR_FIRST, _DOTTED, _NAMED_MONTH, _WITH_WEEKDAY),
     "epoch(try_cast(time AS TIME))",

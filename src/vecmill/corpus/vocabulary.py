@@ -37,7 +37,7 @@ def choose_vocabulary(
         if not len(part.counts):
             continue
         tokens += int(part.counts.sum())
-        top = part.select(part.counts.argmax(keepdims=True))
+        top = part.select(part.counts.argmax(0, keepdims=True))
         commonest = max(commonest, (int(top.counts[0]), top.strings.decode()[0]))
         frequent = part.select(np.flatnonzero((part.counts >= min_count) | (exempt.find(part.strings) != MISSING)))
         keys += frequent.strings.decode()

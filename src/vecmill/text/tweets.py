@@ -7,21 +7,20 @@ import regex
 from vecmill.text.chinese import separate_han
 from vecmill.text.words import standard_spelling
 
-_ENTITY = regex.compile(r"&(?:amp;)?+(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+_ENTITY = regex.compile(r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _STRETCH = regex.compile(r"(\p{L})\1{3,}+")
 _TOKEN = regex.compile(
     r"""
     (                                                           # these keep their case and length
         \n
-      | (?i: https?:// | www\.(?=\w) ) [^\s<>"\p{Han}\p{Extended_Pictographic}\u3000-\u303f\uff00-\uffef]+
+      | (?i: https?:// | www\.(?=\w) ) [^\s<>"\p{Cc}\p{Han}\p{Extended_Pictographic}\u3000-\u303f\uff00-\uffef]+
         (?<![.,;:!?'…)\]}(])                                    # a URL, less the punctuation after it
       | >? [:;=] ['\-^]? (?: [()\[\]{}|*\\] | /(?!/) | [DdPpOoSsXx3$@](?!\w) )
-      | (?<![\w)]) (?: [()] ['\-]? [:;] (?![\w()\-]) | D: (?![\w()\-/]) | [xX]D(?!\w) | [oO][._][oO](?!\w) | T[._]T(?!\w) )
+      | (?<![\w)]) (?: [()] ['\-]? [:;] (?![\w()\-]) | D: (?![\w()\-/]) | (?: [xX]D | [oO][._][oO] | T[._]T ) (?!\w) )
       | </?3(?!\d) | \^[_.\-]{0,9}\^ | -_{1,9}- | -\.- | >[._]<
       | [0-9\#*] \ufe0f? \u20e3                                 # a keycap emoji
-      | @\w++
     ) | (
-        \#\w++
+        [\#@]\w++
       | \w [\w.+\-]{0,63}+ @ [\w\-]{1,63}+ (?:\.[\w\-]{1,63}+){1,8}+      # an e-mail address
       | [\w--[\p{M}\u200d]] \w*+ (?: (?: ['\-] | (?<=\d)[.,:/](?=\d) ) \w++ )*+
       | \.{2,}+
@@ -36,15 +35,14 @@ _TOKEN = regex.compile(
 
 
 def _unescape(entity: regex.Match[str]) -> str:
-    return html.unescape(entity[0].replace("&amp;", "&", entity[0] != "&amp;")).replace("\n", " ")
+    return html.unescape(html.unescape(entity[0])).replace("\n", " ")
 
 
 def _tidy(token: str, keep_case: bool) -> str:
-    if token[0] == ".":
+    if token.startswith(".."):
         return "..."
     token = token if keep_case else token.lower()
-    token = _STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token
-    return token if token[0] == "#" else separate_han(token)
+    return token if token[0] == "#" or "@" in token else separate_han(_STRETCH.sub(r"\1\1\1", token))
 
 
 def separate_tweet(text: str, keep_case: bool) -> str:

@@ -7,7 +7,7 @@ import regex
 from vecmill.text.chinese import separate_han
 
 _INVISIBLE = "\ufeff\u00ad\u2060\u200e\u200f"  # byte-order mark, soft hyphen, word joiner, direction marks
-_SPACE = regex.compile(r"[\s\u200b--\n]", regex.V1)
+_SPACE = regex.compile(r"[\s\p{Cc}\u200b--\n]", regex.V1)
 # Matching the gaps is several times faster than matching the words, as most pieces have none.
 _GAP = regex.compile(
     r"""[^\w\n] (?<! \w'(?=\w) | \d[.,](?=\d) ) [\p{M}\u200d]*    # but it's and 1,000.5 stay whole""",

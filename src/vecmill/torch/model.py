@@ -10,7 +10,7 @@ from torch.nn.functional import logsigmoid
 from vecmill.arrays import Array
 from vecmill.settings import Settings
 from vecmill.text.tokenizer import Tokenizer
-from vecmill.training.objective import NEGATIVE_EXPONENT, centre, negative_chances
+from vecmill.training.objective import centre, negative_chances
 from vecmill.vectors.vectors import Vectors
 
 
@@ -31,7 +31,7 @@ class SkipGramModel(nn.Module):
         *,
         tied: bool = False,
         sparse: bool = False,
-        negative_exponent: float = NEGATIVE_EXPONENT,
+        negative_exponent: float = Settings.negative_exponent,
     ) -> None:
         super().__init__()
         self.negatives = negatives

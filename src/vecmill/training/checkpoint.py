@@ -39,7 +39,8 @@ class Checkpoint:
             return
         if not resume:
             raise InputError(
-                f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, or delete it to start afresh."
+                f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, "
+                "or delete it to start afresh."
             )
         saved = read_tensors(self.path, "checkpoint", VERSION)[0].get("options", {})
         for name, value in self._options.items():
@@ -55,7 +56,8 @@ class Checkpoint:
         description, tensors = read_tensors(self.path, "checkpoint", VERSION)
         if description.get("corpus") != corpus:
             raise InputError(
-                f"the corpus has changed since {name_of(self.path)} was written. Use the same corpus, or delete the checkpoint."
+                f"the corpus has changed since {name_of(self.path)} was written. Use the same corpus, "
+                "or delete the checkpoint."
             )
         try:
             position = Position(*map(int, description["position"]))
@@ -93,7 +95,7 @@ class Stopped(KeyboardInterrupt):
 
 
 @contextlib.contextmanager
-def deferred_signals() -> Iterator[list[int]]:
+def deferred_signals(wanted: bool) -> Iterator[list[int]]:
     """Ctrl-C and SIGTERM are only noted in the list, so that the round can end first. A second Ctrl-C acts at once."""
     received: list[int] = []
 
@@ -104,7 +106,7 @@ def deferred_signals() -> Iterator[list[int]]:
 
     # Handlers that the program has set for itself are left alone.
     usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
-    is_main = threading.current_thread() is threading.main_thread()
+    is_main = wanted and threading.current_thread() is threading.main_thread()
     ours = {number: handler for number, handler in usual.items() if is_main and signal.getsignal(number) == handler}
     for number in ours:
         signal.signal(number, note)
@@ -112,4 +114,4 @@ def deferred_signals() -> Iterator[list[int]]:
         yield received
     finally:
         for number, handler in ours.items():
-            signal.signal(number, handler)  # type: ignore[arg-type]
+            signal.signal(number, handler)

@@ -1,6 +1,5 @@
 """The training loop, for every back end: rounds, loss, progress, exchanges between ranks, and checkpoints."""
 
-import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -31,14 +30,14 @@ class Loop:
     on_progress: Callable[[Progress], None]
 
     def run(self) -> tuple[list[float], float]:
-        """Train to the end, from the checkpoint if there is one. Return each epoch's loss, and the epochs trained now."""
+        """Train to the end, from any checkpoint. Return each epoch's loss, and how many were trained now."""
         plan, team = self.plan, self.team
         fingerprint = "+".join(team.gather(plan.corpus.fingerprint()))
         start, losses = self._restore(fingerprint)
         rounds, piece = self._divide_epoch()
         started = saved_at = time.perf_counter()
         wants_checkpoint = False
-        with deferred_signals() if self.checkpoint else contextlib.nullcontext([]) as signals:
+        with deferred_signals(self.checkpoint is not None) as signals:
             for span, position in rounds_from(start, plan, rounds, piece, team.rank):
                 loss = self.backend.train(span)
                 is_due = time.perf_counter() - saved_at >= self.checkpoint_every
@@ -57,7 +56,7 @@ class Loop:
                     if stops:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
                 self._report(position, start, started, losses[position.epoch])
-        self._check(losses.sum(0))
+        self._check(losses.sum(0), enough=1)
         return [total / weight for total, weight in losses.tolist() if weight], plan.epochs - start.epochs_done
 
     def _restore(self, fingerprint: str) -> tuple[Position, Array]:
@@ -82,11 +81,11 @@ class Loop:
         rounds = math.ceil(longest_share / round_tokens)
         return rounds, piece_length(self.plan, longest_share // rounds, self.backend.longest_piece)
 
-    def _check(self, loss: Array) -> None:
+    def _check(self, loss: Array, enough: float = _ENOUGH_PAIRS) -> None:
         """The limit on a step keeps diverging vectors finite, so it is the loss that tells."""
         total, weight = loss
         untrained = untrained_loss(self.plan.settings.negatives)
-        if not math.isfinite(total) or (weight >= _ENOUGH_PAIRS and total / weight > 1.1 * untrained):
+        if not math.isfinite(total) or (weight >= enough and total / weight > 1.1 * untrained):
             raise TrainingError(
                 f"training diverged: the loss is {total / weight:.3g}, where untrained vectors have {untrained:.3g}. "
                 f"Use a --learning-rate well below {self.plan.learning_rate:g}."

@@ -6,7 +6,6 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 
-NEGATIVE_EXPONENT = 0.75
 FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 
 
@@ -45,13 +44,13 @@ def shared_negatives(window: int, negatives: int) -> int:
 
 
 def paces(visits: Array) -> FloatArray:
-    """Each row's share of the learning rate, from its visits in an epoch. Often visited rows take smaller steps."""
-    return ((1 + visits / 400) ** -0.3).astype(np.float32)
+    """Each row's share of the learning rate, from its share of the visits. Often visited rows take smaller steps."""
+    return ((1 + visits / visits.sum() / 1.5e-5) ** -0.4).astype(np.float32)
 
 
 def step_limit(dim: int) -> float:
-    """The most that one number may move in one tile."""
-    return 1 / math.sqrt(dim)
+    """The most that one number may move in one tile. It is loose: cutting ordinary steps would unbalance them."""
+    return 4 / math.sqrt(dim)
 
 
 def centre(vectors: FloatArray) -> FloatArray:

@@ -13,8 +13,15 @@ from vecmill.vectors.vectors import Vectors
 
 _READING = [field.name for field in dataclasses.fields(Corpus) if field.name != "source"]
 _TRAINING = [field.name for field in dataclasses.fields(Settings)]
-_GENSIM_NAMES = {"vector_size": "dim", "negative": "negatives", "alpha": "learning_rate", "sample": "subsample",
-                 "workers": "threads", "ns_exponent": "negative_exponent", "max_final_vocab": "max_vocabulary"}  # fmt: skip
+_GENSIM_NAMES = {
+    "vector_size": "dim",
+    "negative": "negatives",
+    "alpha": "learning_rate",
+    "sample": "subsample",
+    "workers": "threads",
+    "ns_exponent": "negative_exponent",
+    "max_final_vocab": "max_vocabulary",
+}
 
 
 def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) -> tuple[Corpus, Settings]:

@@ -7,10 +7,8 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.machine import usable_cores
-from vecmill.settings import WORD_WINDOW, Settings
+from vecmill.settings import ITEM_WINDOW, WORD_WINDOW, Settings
 from vecmill.training import objective
-
-OUTPUT_PACE = 0.7  # output rows take the negatives' large, shared steps
 
 
 @dataclass(frozen=True)
@@ -25,8 +23,7 @@ class Plan:
     threads: int
     keep_chances: Array
     negative_chances: Array
-    input_paces: FloatArray
-    output_paces: FloatArray
+    paces: FloatArray
 
     @property
     def rows(self) -> int:
@@ -44,29 +41,36 @@ def _tidy(number: float) -> float:
     return float(f"{number:.2g}")
 
 
+def _epochs_for(tokens: int) -> int:
+    """Five passes over a large corpus, and up to 16 while they take no longer. Below a million tokens, more still."""
+    return round(float(np.clip(max(min(1e8 / tokens, 16), 16 * (1e6 / tokens) ** 0.4), 5, 200)))
+
+
+def _subsample_for(tokens: int, keys: int) -> float:
+    """A small corpus cannot spare as many of its frequent words, and in a small vocabulary none is too frequent."""
+    return _tidy(max(5e-5, min(250 / tokens, 0.01), 1 / keys))
+
+
 def make_plan(corpus: EncodedCorpus, settings: Settings) -> Plan:
     counts = corpus.vocabulary.counts
-    # Small corpora need many more passes, and cannot spare as many of their frequent words.
-    epochs = settings.epochs or int(np.clip(round(5 * (17e6 / corpus.tokens) ** 0.4), 5, 200))
-    subsample, exponent = settings.subsample, settings.negative_exponent
-    if subsample is None:
-        subsample = _tidy(max(1e-4, 0.3 / corpus.tokens**0.5, 1 / len(counts)))
-    if exponent is None:
-        exponent = objective.NEGATIVE_EXPONENT
-    window = settings.window or WORD_WINDOW
+    epochs = settings.epochs or _epochs_for(corpus.tokens)
+    subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
+    window = settings.window or (ITEM_WINDOW if corpus.is_items else WORD_WINDOW)
     # A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow.
     pairs = (window + 1) * (settings.negatives + 1)
-    rate = settings.learning_rate or _tidy((0.07 if settings.subwords else 0.05) * min((36 / pairs) ** 0.5, 1.5))
+    rate = settings.learning_rate or _tidy((0.075 if settings.subwords else 0.055) * (36 / pairs) ** 0.2)
     threads = settings.threads or usable_cores()
     chosen = replace(
         settings,
         window=window,
         epochs=epochs,
         subsample=subsample,
-        negative_exponent=exponent,
         learning_rate=rate,
         threads=threads,
     )
-    keep, noise = objective.keep_chances(counts, subsample), objective.negative_chances(counts, exponent)
+    keep, noise = (
+        objective.keep_chances(counts, subsample),
+        objective.negative_chances(counts, settings.negative_exponent),
+    )
     paces = objective.paces(counts * keep)
-    return Plan(corpus, chosen, window, epochs, rate, threads, keep, noise, paces, paces * np.float32(OUTPUT_PACE))
+    return Plan(corpus, chosen, window, epochs, rate, threads, keep, noise, paces)

@@ -46,6 +46,7 @@ def _naming_loss_of_contact() -> Iterator[None]:
 
 class Ranks(Team):
     def __init__(self, table_group: Any) -> None:
+        super().__init__()
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
         self.share = Share(self.rank, self.size, self.gather)
         self._table_group = table_group
@@ -76,6 +77,7 @@ class Ranks(Team):
 
     def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
         rows = len(tables.inputs) if everything else min(rows_due(round_number), len(tables.inputs))
+        self.traffic["rounds"] += 1
         for first in range(0, rows, _ROWS_AT_ONCE):
             band = slice(first, min(first + _ROWS_AT_ONCE, rows))
             self._merge([torch.as_tensor(table)[band] for table in tables], [table[band] for table in self._agreed])
@@ -90,7 +92,7 @@ class Ranks(Team):
         squares.copy_(torch.linalg.vector_norm(changes, dim=2).square())
         with _naming_loss_of_contact():
             dist.all_reduce(message, group=self._table_group)
-        self.bytes_sent += message.nbytes
+        self.traffic["bytes"] += message.nbytes
         shares = merged_share(torch.linalg.vector_norm(changes, dim=2).square(), squares)
         for k in range(2):
             own[k].copy_(agreed[k].addcmul_(changes[k], shares[k, :, None]))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from vecmill.corpus.encoded import encode
+from vecmill.corpus.encoded import EncodedCorpus, encode
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import STANDARD_INPUT, PathLike, check_output
@@ -94,6 +94,14 @@ def _for_ranks(corpus: Corpus, settings: Settings) -> Settings:
     return replace(settings, threads=threads, device="cpu" if settings.device == "auto" else settings.device)
 
 
+def _check_for_pairs(corpus: EncodedCorpus, team: Team) -> None:
+    if not any(team.gather(corpus.has_pairs())):
+        raise InputError(
+            "no two words of the vocabulary share a line (or a group), so there is nothing to learn from. "
+            "Put a sentence on each line, or lower --min-count; for an event table, use --group-by."
+        )
+
+
 def _train(
     corpus: Corpus,
     settings: Settings,
@@ -109,6 +117,7 @@ def _train(
         on_progress(Progress("reading", tokens, None, tokens / (time.perf_counter() - started), None))
 
     encoded = encode(corpus, settings, team.share, on_tokens, always_keep=earlier.keys if earlier else ())
+    _check_for_pairs(encoded, team)
     read = time.perf_counter()
 
     plan = make_plan(encoded, settings)
@@ -145,5 +154,6 @@ def _train(
         encoded.is_items,
         seconds,
         encoded.tokens * epochs_trained / seconds["train"],
+        dict(team.traffic),
     )
     return Vectors(keys, matrix, counts=counts, tokenizer=encoded.tokenizer, run=run, state=state, subwords=subwords)

@@ -72,7 +72,7 @@ def draw_negatives(aliases: Array, seed: int, negatives: Array) -> None:
 
 
 def alias_table(chances: Array) -> Array:
-    """Walker's method: pick a row evenly, and keep it if 32 random bits are below its first number; else take its second."""
+    """For Walker's method: pick any row, keep it if 32 random bits are below its first number, else take its second."""
     mass = chances * len(chances)
     other = np.arange(len(mass))
     _pair_off(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), other)

@@ -11,7 +11,7 @@ from vecmill.training.objective import centre
 from vecmill.training.plan import Plan
 from vecmill.vectors.parts import TrainingState
 
-OUTPUT_SHARE = 0.35  # of a word's output row that goes into its vector; it averages out some of the noise
+OUTPUT_SHARE = 0.25  # of a word's output row that goes into its vector; it averages out some of the noise
 _NUMBERS_AT_ONCE = 1 << 18
 
 

@@ -2,18 +2,22 @@
 
 import contextlib
 import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from vecmill.arrays import Array
 from vecmill.corpus.encoded import ALONE
+from vecmill.errors import require
 from vecmill.training.backend import Tables
 from vecmill.training.plan import Plan
 
 
 class Team:
     rank, size, share = 0, 1, ALONE
-    bytes_sent = 0
+
+    def __init__(self) -> None:
+        self.traffic: Counter[str] = Counter()  # the rounds, and the bytes that this process put into them
 
     def gather(self, value: Any) -> list[Any]:
         return [value]
@@ -45,8 +49,6 @@ def joined(distributed: bool, device: str) -> Iterator[Team]:
     if not distributed:
         yield Team()
         return
-    from vecmill.errors import require
-
     require("torch", "torch", "training on several processes")
     from vecmill.training.ranks import connected
 

@@ -17,9 +17,10 @@ class Run:
     tokens_in_vocabulary: int
     loss: list[float]  # per pair of centre and context, for each epoch
     is_items: bool = False
-    # These two are not saved, so that the same run gives the same file.
+    # These are not saved, so that the same run gives the same file.
     seconds: dict[str, float] = field(default_factory=dict)
     words_per_second: float = 0.0
+    exchange: dict[str, int] = field(default_factory=dict)  # between ranks: "rounds" and "bytes"
 
 
 class TrainingState(NamedTuple):

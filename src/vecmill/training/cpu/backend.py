@@ -46,8 +46,8 @@ class LockFree:
         self._pool = ThreadPoolExecutor(self._threads)
         self.tables = Tables(aligned(plan.rows, self._shape.width), aligned(plan.rows, self._shape.width))
         self._shared = (
-            Table(self.tables.inputs.ravel(), plan.input_paces),
-            Table(self.tables.outputs.ravel(), plan.output_paces),
+            Table(self.tables.inputs.ravel(), plan.paces),
+            Table(self.tables.outputs.ravel(), plan.paces),
         )
         self._job_tokens = int(_JOB_TOKENS / plan.cost) + 1
         self.round_tokens = self._job_tokens * _JOBS_IN_A_ROUND * self._threads

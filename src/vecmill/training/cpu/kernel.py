@@ -16,7 +16,8 @@ from vecmill.jit import compiled, inlined, prefetch
 from vecmill.training.cpu.simd import LANES, load, maximum, minimum, store, store_dots, zeros
 from vecmill.training.cpu.tile import CENTRES, PAIRS, Leans, Shape
 
-SIGMOID_ERROR = 4e-4
+SIGMOID_ERROR = 5e-4
+_TANH_AT_4 = 143724 / 143851  # by the approximant
 _CACHE_LINE = 16  # floats
 
 
@@ -53,10 +54,14 @@ class Scratch(NamedTuple):
 
 @inlined
 def sigmoid(x: Any) -> Any:
-    """From a Padé approximant of tanh; flat beyond |x| = 8."""
+    """From a Padé approximant of tanh, stretched to reach 0 and 1 at |x| = 8.
+
+    If it stopped short, settled pairs would keep pulling on each other, and their rows would grow exponentially.
+    """
     x = maximum(minimum(x * 0.5, 4.0), -4.0)
     y = x * x
-    return x * ((y * 10.5 + 630.0) * y + 5197.5) / (((y + 210.0) * y + 4725.0) * y + 10395.0) + 0.5
+    tanh = x * ((y * 21.0 + 1260.0) * y + 10395.0) / (((y + 210.0) * y + 4725.0) * y + 10395.0)
+    return tanh * (0.5 / _TANH_AT_4) + 0.5
 
 
 @inlined

@@ -14,7 +14,7 @@ from vecmill.errors import SettingsError, TrainingError
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.cuda.feed import Feed, Text
-from vecmill.training.cuda.kernel import CENTRES, WARPS, Shape, train_tiles
+from vecmill.training.cuda.kernel import CENTRES, OPTIONS, Shape, train_tiles
 from vecmill.training.objective import step_limit
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Span
@@ -56,7 +56,7 @@ def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
     seen = visits / visits.sum()
     crowding = 2 * plan.learning_rate * (programs - 1) * CENTRES
     input_limits, output_limits = (1 / (1 + crowding * share) for share in (seen, (seen + plan.negative_chances) / 2))
-    return np.minimum(plan.input_paces, input_limits), np.minimum(plan.output_paces, output_limits)
+    return np.minimum(plan.paces, input_limits), np.minimum(plan.paces, output_limits)
 
 
 class CudaBackend:
@@ -66,7 +66,8 @@ class CudaBackend:
         device, free, most_programs = _card()
         if not fits_on_card(plan):
             raise SettingsError(
-                f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need {gigabytes(_table_bytes(plan) + _WORKING_BYTES)} "
+                f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need "
+                f"{gigabytes(_table_bytes(plan) + _WORKING_BYTES)} "
                 f"on the GPU, which has {gigabytes(free)} free. Raise --min-count, lower --dim, or use --device cpu."
             )
         self._plan, self._shape = plan, Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
@@ -103,7 +104,7 @@ class CudaBackend:
             *self.tables, *self._paces, text.words, text.lines, text.negatives, loss,
             text.tiles, stride, text.tiles // _LOSS_TILES + 1, first_rate, last_rate,
             settings.negatives / self._shape.shared, step_limit(settings.dim),
-            *self._shape, num_warps=WARPS, num_stages=1,
+            *self._shape, **OPTIONS,
         )  # fmt: skip
 
     @contextlib.contextmanager

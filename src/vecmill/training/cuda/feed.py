@@ -47,8 +47,8 @@ class Feed:
             return torch.cat([part for cut in cuts for part in (self._resident[cut], mark)])
         staged = torch.empty(span.tokens + len(cuts), dtype=torch.int32, pin_memory=self._copier is not None)
         np.concatenate(
-            [part for cut in cuts for part in (self._corpus.ids[cut], np.int32([BREAK]))], out=staged.numpy()
-        )  # type: ignore[arg-type]
+            [part for cut in cuts for part in (self._corpus.ids[cut], np.full(1, BREAK, np.int32))], out=staged.numpy()
+        )
         if self._copier is None:
             return staged
         with torch.cuda.stream(self._copier):

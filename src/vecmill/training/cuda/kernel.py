@@ -6,7 +6,7 @@ Where a window is too wide, or the negatives too many, for one tile, the same ce
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import triton
 import triton.language as tl
@@ -14,7 +14,7 @@ import triton.language as tl
 from vecmill.training.objective import shared_negatives
 
 CENTRES, TARGETS = 32, 64
-WARPS = 4
+OPTIONS = {"num_warps": 4, "num_stages": 1, "enable_fp_fusion": True}
 _LONGEST_SLICE = 128  # whole rows of 300 would overflow shared memory
 
 
@@ -42,21 +42,21 @@ class Shape(NamedTuple):
 
 
 @triton.jit
-def _move(places: Any, gradient: Any, rates: Any, limit: Any, mask: Any) -> None:
+def _move(places: tl.tensor, gradient: tl.tensor, rates: tl.tensor, limit: tl.tensor, mask: tl.tensor) -> None:
     change = tl.minimum(tl.maximum(gradient * rates[:, None], -limit), limit)
     tl.atomic_add(places, change, mask, sem="relaxed")
 
 
 @triton.jit
 def _weights(
-    lines: Any,
-    at: Any,
-    positions: Any,
-    is_context: Any,
-    negative_weight: Any,
+    lines: tl.tensor,
+    at: tl.tensor,
+    positions: tl.tensor,
+    is_context: tl.tensor,
+    negative_weight: tl.tensor,
     WINDOW: tl.constexpr,
     CENTRES: tl.constexpr,
-) -> Any:
+) -> tl.tensor:
     own = WINDOW + tl.arange(0, CENTRES)
     distance = tl.abs(positions[None, :] - own[:, None])
     same_line = tl.load(lines + at + own)[:, None] == tl.load(lines + at + positions, is_context, -1)[None, :]
@@ -66,7 +66,7 @@ def _weights(
 
 
 @triton.jit
-def _add_loss(loss: Any, scores: Any, weights: Any, is_context: Any) -> None:
+def _add_loss(loss: tl.tensor, scores: tl.tensor, weights: tl.tensor, is_context: tl.tensor) -> None:
     wrong = tl.where(is_context[None, :], -scores, scores)
     tl.atomic_add(loss, tl.sum(weights * (tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong))))), sem="relaxed")
     tl.atomic_add(loss + 1, tl.sum(tl.where(is_context[None, :], weights, 0.0)), sem="relaxed")
@@ -75,9 +75,10 @@ def _add_loss(loss: Any, scores: Any, weights: Any, is_context: Any) -> None:
 # Triton would compile again whenever an integer argument became 1 or a multiple of 16.
 @triton.jit(do_not_specialize=["tiles", "stride", "loss_every"])
 def train_tiles(
-    inputs: Any, outputs: Any, input_paces: Any, output_paces: Any,
-    words: Any, lines: Any, negatives: Any, loss: Any,
-    tiles: Any, stride: Any, loss_every: Any, first_rate: Any, last_rate: Any, negative_weight: Any, limit: Any,
+    inputs: tl.tensor, outputs: tl.tensor, input_paces: tl.tensor, output_paces: tl.tensor,
+    words: tl.tensor, lines: tl.tensor, negatives: tl.tensor, loss: tl.tensor,
+    tiles: tl.tensor, stride: tl.tensor, loss_every: tl.tensor,
+    first_rate: tl.tensor, last_rate: tl.tensor, negative_weight: tl.tensor, limit: tl.tensor,
     WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, TURNS: tl.constexpr,
     CONTEXTS: tl.constexpr, CENTRES: tl.constexpr, TARGETS: tl.constexpr,
 ) -> None:  # fmt: skip

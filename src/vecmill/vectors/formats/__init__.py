@@ -30,10 +30,10 @@ _BY_SUFFIX = {
     ".tsv": "projector",
 }
 _FOREIGN = {
-    rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that fastText wrote beside it, or export one with gensim: "
-    "load_facebook_vectors(path).save_word2vec_format('vectors.vec')",
-    rb"\x80[\x02-\x05]": "a Python pickle, which could run any code, so it was not opened. If you trust it, export it with "
-    "gensim: Word2Vec.load(path).wv.save_word2vec_format('vectors.vec')",
+    rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that fastText wrote beside it, "
+    "or export one with gensim: load_facebook_vectors(path).save_word2vec_format('vectors.vec')",
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run any code, so it was not opened. If you trust it, "
+    "export it with gensim: Word2Vec.load(path).wv.save_word2vec_format('vectors.vec')",
     rb"\x93NUMPY": "a NumPy array, which has no keys. In Python, use vecmill.Vectors(keys, numpy.load(path))",
 }
 
@@ -66,7 +66,7 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     path = Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
-    vectors = _read(*files_in([path]), limit=None if limit is None else checked("limit", limit, int, 1, 2**62))
+    vectors = _read(files_in([path])[0], None if limit is None else checked("limit", limit, int, 1, 2**62))
     if tokenizer is not None:
         chosen = tokenizer_for(tokenizer, vectors.tokenizer.keep_case and vectors.tokenizer.name != CUSTOM)
         vectors.tokenizer = dataclasses.replace(chosen, phrases=vectors.tokenizer.phrases)

@@ -28,7 +28,8 @@ def read_word2vec(stream: Input, limit: int | None) -> Vectors:
     promised, dim = map(int, header.groups()) if header else (None, _trailing_numbers(first_row))
     if not 1 <= dim <= WIDEST:
         raise InputError(
-            f"{stream.name} is not a vector file that vecmill knows: it starts with {quoted(stream.head[:30].decode(errors='replace'))}. "
+            f"{stream.name} is not a vector file that vecmill knows: "
+            f"it starts with {quoted(stream.head[:30].decode(errors='replace'))}. "
             f"A row must be a key and 1 to {WIDEST:,} numbers, with spaces between."
         )
     stream.read(header.end() if header else 0)
@@ -93,7 +94,8 @@ def _text_rows(stream: Input, dim: int) -> Iterator[Rows]:
         fields = _fields(line)
         return InputError(
             f"row {row + 1:,} of {stream.name} ({quoted(line.decode(errors='replace'), 30)}) ends in "
-            f"{plural(_trailing_numbers(fields), 'number')}, where the file's width is {dim:,}. Mend or remove that row."
+            f"{plural(_trailing_numbers(fields), 'number')}, where the file's width is {dim:,}. "
+            "Mend or remove that row."
         )
 
     def split_carefully(row: int, line: bytes) -> tuple[bytes, bytes]:

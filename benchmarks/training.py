@@ -1,0 +1,114 @@
+"""Training beside gensim and fastText, on the same cores. Give a plain-text corpus of short, tokenized lines."""
+
+from common import COMMAND, CORES, from_gensim, main, median_train, report, run, score, timed, train, warm_up
+from gensim.models import Phrases, Word2Vec
+from gensim.models.word2vec import LineSentence
+
+import vecmill
+from vecmill.corpus.encoded import encode
+
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+
+
+def gensim(corpus, dim=100, sets=()):
+    """Speed, memory and quality beside gensim with the same settings."""
+    from vecmill.training.cpu.simd import LANES
+
+    builds = {"native": {}, "AVX2 only": AVX2} if LANES == 16 else {"native": {}}
+    ours = {}
+    for build, environment in builds.items():
+        warm_up("--dim", dim, **environment)
+        ours[build] = (
+            *median_train(corpus, "--dim", dim, "--device", "cpu", repeats=5, **environment),
+            score("model", sets),
+        )
+
+    chosen = ours["native"][1]["settings"]
+    model = Word2Vec(
+        sg=1, workers=CORES, vector_size=dim, window=chosen["window"], negative=chosen["negatives"],
+        min_count=chosen["min_count"], sample=chosen["subsample"], alpha=chosen["learning_rate"],
+    )  # fmt: skip
+    reading, _ = timed(model.build_vocab, corpus_file=str(corpus))
+    training, _ = timed(
+        model.train, corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=chosen["epochs"]
+    )
+    print(
+        f"gensim: {model.corpus_total_words * chosen['epochs'] / training / 1e6:.2f}M words/s, "
+        f"{score(from_gensim(model.wv), sets)}"
+    )
+    for build, (ran, result, quality) in ours.items():
+        tables = 2 * result["vocabulary"] * dim * 4 / 1e6
+        report(
+            f"{build}, training",
+            result["seconds"]["train"],
+            "gensim",
+            training,
+            f"{result['words_per_second'] / 1e6:.1f}M words/s, {quality}",
+        )
+        report(
+            f"{build}, whole command",
+            ran.seconds,
+            "gensim",
+            reading + training,
+            f"{ran.megabytes:.0f} MB, of which tables {tables:.0f}",
+        )
+
+
+def reading(corpus):
+    """Reading and encoding alone, once everything is loaded, beside gensim's counting."""
+    runs = [timed(encode, vecmill.Corpus(corpus), vecmill.Settings())[0] for _ in range(6)]
+    seconds = sorted(runs[1:])[2]
+    peer, _ = timed(Word2Vec().build_vocab, corpus_file=str(corpus))
+    report(
+        "reading",
+        seconds,
+        "gensim, which only splits at spaces,",
+        peer,
+        f"{corpus.stat().st_size / seconds / 1e6:.0f} MB/s",
+    )
+
+
+def subwords(corpus, sets=()):
+    """--subwords beside the `fasttext` program."""
+    warm_up("--subwords")
+    plain, _ = median_train(corpus, "--device", "cpu")
+    ran, result = median_train(corpus, "--subwords", "--device", "cpu")
+    peer = run(
+        "fasttext", "skipgram", "-input", corpus, "-output", "peer", "-thread", CORES, "-epoch", result["epochs"]
+    )
+    note = (
+        f"{score('model', sets)} (fastText's {score('peer.vec', sets)}), "
+        f"{ran.seconds / plain.seconds:.2f} times a plain run"
+    )
+    report(
+        "subwords, whole command",
+        ran.seconds,
+        "fastText",
+        peer.seconds,
+        f"{note}, {ran.megabytes:.0f} MB (fastText {peer.megabytes:.0f})",
+    )
+
+
+def phrases(corpus):
+    """Reading a corpus, finding its phrases and joining them, beside gensim's Phrases."""
+    runs = [timed(encode, vecmill.Corpus(corpus), vecmill.Settings(phrases=True)) for _ in range(4)]
+    seconds = sorted(seconds for seconds, _ in runs[1:])[1]
+    finding, model = timed(lambda: Phrases(LineSentence(corpus), scoring="npmi", threshold=0.5).freeze())
+    joining, _ = timed(lambda: sum(len(model[line]) for line in LineSentence(corpus)))
+    note = (
+        f"{len(runs[0][1].tokenizer.phrases):,} phrases (gensim {len(model.phrasegrams):,}, "
+        f"in {finding:.1f} s before joining)"
+    )
+    report("phrases", seconds, "gensim", finding + joining, note)
+
+
+def start():
+    """The first run on a machine, which compiles."""
+    warm_up()
+    cold, warm = (train("warm.txt", "--epochs", 1, NUMBA_CACHE_DIR="cache")[0].seconds for _ in range(2))
+    report("first compile", cold - warm)
+    report("demo, from cold", run(*COMMAND, "demo", NUMBA_CACHE_DIR="other-cache").seconds)
+
+
+if __name__ == "__main__":
+    main(__doc__, gensim, reading, subwords, phrases, start)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vecmill
+from vecmill.text.ngrams import ngrams_of
+from vecmill.training import subwords
+
+
+@given(st.lists(st.text("ab中é😀<", min_size=1, max_size=9) | st.just("x" * 101), min_size=1, unique=True))
+def test_a_vocabularys_ngrams_are_those_of_its_words(keys):
+    names, sizes, words, ngrams = subwords._ngram_pairs(keys)
+    names = names.decode()
+    assert sizes.tolist() == list(map(len, names))
+    assert [sorted(names[k] for k in ngrams[words == row]) for row in range(len(keys))] == [
+        sorted(ngrams_of(key)) for key in keys
+    ]
+
+
+def test_the_fit_is_the_ridge_regression_that_it_stands_for(monkeypatch):
+    monkeypatch.setattr(subwords, "_ITERATIONS", 100)
+    keys, counts = ["walk", "walked", "talked", "talks", "zebra"], np.array([900, 50, 5, 20, 7])
+    vectors = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
+    fitted, corrected = subwords.fit_subwords(keys, vectors, counts, threads=2)
+
+    has = np.array([[ngram in ngrams_of(key) for ngram in fitted.ngrams] for key in keys], float)
+    variances = (np.array(list(map(len, fitted.ngrams))) / 5) ** 2.5 * has.sum(0) ** -0.2
+    weighted = has.T / (3 + 1000 / counts)
+    expected = np.linalg.solve(weighted @ has + np.diag(1 / variances), weighted @ vectors)
+    assert fitted.matrix == pytest.approx(expected, abs=1e-4)
+    assert corrected == pytest.approx(0.25 * vectors + 0.75 * has @ expected, abs=1e-4)
+
+
+def test_unseen_and_misspelt_words_get_vectors_in_queries_and_in_embed(planted, tmp_path):
+    stems = ["harbour", "violin", "granite", "pudding"]
+    lines = planted.lines(topics=4)
+    for topic, stem in enumerate(stems):
+        lines = [line.replace(f"t{topic}w", stem) for line in lines]
+    vecmill.train(lines, subwords=True, dim=16, output=tmp_path / "m")
+    vectors = vecmill.load(tmp_path / "m")
+    assert [vectors.most_similar(word, 1)[0].key[:-1] for word in ("Harbor", "violins", "granit", "puding")] == stems
+    assert vectors.embed(["violins qqq", "qqq"]) == pytest.approx(np.array([vectors["violins"], np.zeros(16)]))
+    assert "violins" not in vectors
+    with pytest.raises(KeyError):
+        vectors["qqq"]
