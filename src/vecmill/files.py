@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from vecmill.errors import InputError, SettingsError, printable
 
 PathLike = str | os.PathLike[str]
@@ -161,10 +163,10 @@ class _Transcoded:
     def __init__(self, stream: Input, encoding: str) -> None:
         self._stream, self._encoding = stream, codecs.lookup(encoding).name
         self._decoder, self._lines = codecs.getincrementaldecoder(encoding)(), 0
-        self._ready = self._next().removeprefix(codecs.BOM_UTF8)
+        self._ready = self._next(HEAD).removeprefix(codecs.BOM_UTF8)
 
-    def _next(self) -> bytes:
-        data, held = self._stream.read(HEAD), self._decoder.getstate()[0]
+    def _next(self, size: int) -> bytes:
+        data = self._stream.read(size)
         try:
             text = self._decoder.decode(data, final=not data)
         except UnicodeError as error:
@@ -174,20 +176,17 @@ class _Transcoded:
                 f"line {line:,} of {self._stream.name} is not {self._encoding} text. "
                 "Mend that line, or name the file's encoding with --encoding."
             ) from error
-        if self._encoding == "utf-8":  # the bytes are already right, less a character cut at the end
-            data = (held + data)[: len(held) + len(data) - len(self._decoder.getstate()[0])]
-        else:
-            data = text.encode()
-        if b"\0" in data:
+        encoded = data if self._encoding == "utf-8" else text.encode()
+        if b"\0" in encoded:
             raise InputError(
                 f"{self._stream.name} holds zero bytes, so it is not text. If it is, try --encoding utf-16-le."
             )
-        self._lines += data.count(b"\n")
-        return data if data or not self._decoder.getstate()[0] else self._next()
+        self._lines += int(np.count_nonzero(np.frombuffer(encoded, np.uint8) == ord("\n")))
+        return encoded if encoded or not data else self._next(size)  # a few bytes may hold no whole character
 
     def read(self, size: int = sys.maxsize) -> bytes:
-        parts, length = [self._ready], len(self._ready)
-        while length < size and (data := self._next()):
+        parts, length = [self._ready] if self._ready else [], len(self._ready)
+        while length < size and (data := self._next(min(size - length, HEAD))):
             parts.append(data)
             length += len(data)
         data = b"".join(parts)

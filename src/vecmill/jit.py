@@ -13,6 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,9 +28,10 @@ def _source_digest(folder: Path) -> str:
 class _Cache(FunctionCache):
     """Numba's cache, except that a full disk or a damaged entry costs a compile and not the run."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)  # Numba would also import all of its compiler, which cached code does not need
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except (OSError, EOFError, pickle.UnpicklingError):
             with contextlib.suppress(OSError):
                 self.flush()

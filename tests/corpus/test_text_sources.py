@@ -27,6 +27,7 @@ FORMS = {
     "blank lines, no last newline": ("\n" + TEXT.replace("\n", "\n \n\n")).rstrip().encode(),
     "NFD": unicodedata.normalize("NFD", TEXT).encode(),
     "wide spaces": TEXT.replace(" ", "\u00a0", 3).replace(" ", "\u3000").encode(),
+    "colour codes": f"\x1b[1;32m{TEXT}\x1b[0m".encode(),
     "UTF-16": TEXT.encode("utf-16"),
     "Windows-1252": TEXT.encode("cp1252"),
     "gzip": gzip.compress(TEXT.encode()),

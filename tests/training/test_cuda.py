@@ -61,9 +61,7 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
         if pairs:
             found = reference(*before, pairs, drawn.reshape(text.tiles, -1)[tile], negatives)
             expected = [total + part for total, part in zip(expected, found, strict=True)]
-    for table, start, paces, gradient in zip(
-        backend.tables, before, (plan.paces, plan.paces), expected, strict=False
-    ):
+    for table, start, paces, gradient in zip(backend.tables, before, (plan.paces, plan.paces), expected, strict=False):
         step = rate * paces[:, None] * gradient
         assert np.abs(table[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
         assert not table[:, dim:].any()

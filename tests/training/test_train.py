@@ -50,7 +50,7 @@ def test_one_thread_and_a_seed_repeat_exactly(planted, model):
 
 @pytest.mark.parametrize("subwords", [False, True])
 def test_reproducible_runs_give_the_same_file_on_any_number_of_threads(planted, tmp_path, monkeypatch, subwords):
-    monkeypatch.setattr("vecmill.training.cpu.shards.SHARD_TOKENS", 1024)
+    monkeypatch.setattr("vecmill.training.cpu.shards.SHARD_TOKENS", (1024, 1024))
     lines = planted.lines(20_000, topics=100)
     for threads in (1, 2, 5):
         vectors = vecmill.train(

@@ -66,7 +66,9 @@ def test_labels_are_searched_by_title(write):
     films = FILMS.with_labels(table)
     assert [films.name(query) for query in ("toy story", "story 2", "HEAT", 1)] == ["10", "007", "1", "1"]
     with pytest.raises(UnknownKeyError, match="matches 2 labels"):
-        films.most_similar("1995")
+        films.most_similar("story")
+    with pytest.raises(UnknownKeyError, match="not in the vocabulary"):
+        films.most_similar(2)
 
 
 def test_embed_gives_each_text_the_mean_of_its_known_tokens():

@@ -32,7 +32,10 @@ def lay_out(vectors: Vectors, keys: Sequence[Key], count: int, neighbours: int) 
         for number, nearest in enumerate(vectors.neighbours(keys, neighbours)):
             groups |= {key: number for key, _ in nearest if key not in groups}
         return Layout(
-            list(groups), _project(unit_rows(vectors[groups])), np.array([*groups.values()]) % len(COLOURS), len(named)
+            list(groups),
+            _spread(_project(unit_rows(vectors[groups]))),
+            np.array([*groups.values()]) % len(COLOURS),
+            len(named),
         )
     from sklearn.cluster import KMeans
 
@@ -52,5 +55,16 @@ def _project(unit: Array) -> Array:
     else:
         steps = 500 if len(unit) > 1000 else 1000
         points = TSNE(perplexity=min(25, len(unit) / 4), max_iter=steps, angle=0.7, random_state=0).fit_transform(unit)
-    spread = np.ptp(points, axis=0)
-    return np.where(spread > 0, (points - points.min(0)) / np.maximum(spread, 1e-12), 0.5)
+    extent = np.ptp(points, axis=0)
+    return np.where(extent > 0, (points - points.min(0)) / np.maximum(extent, 1e-12), 0.5)
+
+
+def _spread(points: Array) -> Array:
+    """Push close points apart, more across than down, until each has room for its label."""
+    room = np.array([0.095, 0.062]) * min(1, (70 / len(points)) ** 0.5)
+    points = points + np.random.default_rng(0).normal(0, 1e-4, points.shape)
+    for _ in range(300 if len(points) < 500 else 0):
+        gaps = (points[:, None] - points) / room
+        distances = np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9
+        points = (points + 0.3 * room * (gaps / distances * np.maximum(1 - distances, 0)).sum(1)).clip(0, 1)
+    return points

@@ -22,6 +22,7 @@ Block = bytes | Strings
 BLOCK_BYTES = 1 << 20
 LONGEST_PIECE = 256 << 20  # bytes without any space or line break
 _DOC_TAG = re.compile(rb"<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$", re.MULTILINE)
+_COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")  # as in a terminal's log
 _LAST_RESORT_CUTS = (b" ", b"\t", "。".encode(), "\u3000".encode())
 
 
@@ -35,6 +36,8 @@ def _cut(data: bytes) -> int:
 def _clean(text: bytes) -> bytes:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\x1b" in text:
+        text = _COLOUR_CODE.sub(b"", text)
     return _DOC_TAG.sub(b"", text) if b"<" in text else text  # WikiExtractor's lines around each article
 
 
@@ -44,7 +47,7 @@ def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
         last = b"\n"
         while data := stream.read(BLOCK_BYTES):
             if end := _cut(data):
-                yield (last := _clean(b"".join([*held, data[:end]])))
+                yield (last := _clean(b"".join([*held, memoryview(data)[:end]])))
                 held = []
             held.append(data[end:])
             if len(held) * BLOCK_BYTES > LONGEST_PIECE:

@@ -67,6 +67,8 @@ def encode(
     encoder = Encoder(corpus.chosen_tokenizer, settings.threads or usable_cores())
     table_of_chunk, read = [], 0
     for table, numbers in encoder.encode(itertools.islice(reader, share.number, None, share.of)):
+        if share.of > 1:  # the next block of this share does not go on from this one
+            numbers = np.append(numbers, np.int32(NEWLINE))
         with naming_full_disk():
             table_of_chunk.append(tally.add(table, numbers))
         spool.append(numbers)

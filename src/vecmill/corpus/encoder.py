@@ -21,6 +21,7 @@ from vecmill.text.tokenizer import PHRASE_JOINER, Tokenizer
 MOST_STRINGS = 1_500_000
 MOST_BYTES = 32 << 20
 _MOST_BLOCKS_AT_ONCE = 16
+_PIECES_AT_ONCE = 4096  # the patterns and the Chinese segmenter release the GIL, so threads share them
 
 
 def _is_full(table: StringTable) -> bool:
@@ -44,11 +45,15 @@ class Encoder:
                 elif _is_full(self._pieces):
                     self._forget_pieces()
                 finding = run(self._find, batch)
-                batch = list(itertools.islice(blocks, min(2 * len(batch), 2 * self._threads)))  # read meanwhile
+                batch = list(
+                    itertools.islice(blocks, min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE))
+                )  # read meanwhile
                 found, known = list(finding), len(self._pieces)
                 for table, numbers, missing, strings in found:
                     numbers[missing] = table.add(strings)
-                self._tokenize_pieces(known)
+                firsts = range(known, len(self._pieces), _PIECES_AT_ONCE)
+                for first, tokens in zip(firsts, run(self._tokenize, firsts), strict=True):
+                    self._add_expansions(first, tokens)
                 for numbers in run(self._expand, found):
                     yield self._tokens, numbers
 
@@ -71,16 +76,18 @@ class Encoder:
         missing = np.flatnonzero(numbers == MISSING)
         return table, numbers, missing, strings.select(missing)
 
-    def _tokenize_pieces(self, first: int) -> None:
-        if first == len(self._pieces):
-            return
-        numbers = self._tokens.add(split(self._tokenizer.separate(self._pieces.lines(first)).encode()))
+    def _tokenize(self, first: int) -> Strings:
+        return split(self._tokenizer.separate(self._pieces.lines(first, first + _PIECES_AT_ONCE)).encode())
+
+    def _add_expansions(self, first: int, tokens: Strings) -> None:
+        """`tokens` has a line for each piece, from number `first` on."""
+        numbers = self._tokens.add(tokens)
         newlines, used = np.flatnonzero(numbers == NEWLINE), int(self._offsets[first])
         self._offsets = grown(self._offsets, len(self._pieces) + 1)
-        self._offsets[first + 1 : len(self._pieces) + 1] = used + newlines - np.arange(len(newlines))
-        tokens = numbers[numbers != NEWLINE]
-        self._expansions = grown(self._expansions, used + len(tokens) + 1)
-        self._expansions[used : used + len(tokens)] = tokens
+        self._offsets[first + 1 : first + 1 + len(newlines)] = used + newlines - np.arange(len(newlines))
+        numbers = numbers[numbers != NEWLINE]
+        self._expansions = grown(self._expansions, used + len(numbers) + 1)
+        self._expansions[used : used + len(numbers)] = numbers
 
     def _expand(self, found: tuple[StringTable, Array, Array, Strings]) -> Array:
         table, numbers, _, _ = found

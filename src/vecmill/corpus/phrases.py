@@ -7,12 +7,13 @@ import numpy as np
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoder import MOST_STRINGS
-from vecmill.corpus.joining import PhraseJoiner
+from vecmill.corpus.joining import PhraseJoiner, compiled_pair_hash
 from vecmill.corpus.spool import Spool
 from vecmill.corpus.strings import StringTable, from_offsets
 from vecmill.corpus.tally import Gather, Tally, count_into
 from vecmill.corpus.vocabulary import Vocabulary, ranked
 from vecmill.jit import compiled, helper, prefetch
+from vecmill.machine import map_ahead
 from vecmill.settings import Settings
 from vecmill.text.tokenizer import PHRASE_JOINER
 
@@ -27,17 +28,17 @@ def find_and_join_phrases(
     spool: Spool, vocabulary: Vocabulary, settings: Settings, gather: Gather | None
 ) -> tuple[Vocabulary, tuple[tuple[str, str], ...]]:
     """Rewrite the spool with phrases joined. Return the new vocabulary and the phrases' words."""
-    pairs = _collocations(spool, vocabulary.counts, max(settings.min_count, LEAST_COUNT), gather)
+    pairs = _collocations(spool, vocabulary.counts, max(settings.min_count, LEAST_COUNT), settings.threads, gather)
     if not len(pairs):
         return vocabulary, ()
-    phrases = [(vocabulary.keys[first], vocabulary.keys[second]) for first, second in pairs.tolist()]
+    phrases = list(zip(*(map(vocabulary.keys.__getitem__, column) for column in pairs.T.tolist()), strict=True))
     rows = {key: row for row, key in enumerate(vocabulary.keys)}  # the text may already hold "new_york"
     joined = np.array([rows.setdefault(PHRASE_JOINER.join(phrase), len(rows)) for phrase in phrases])
 
     def counts_after_joining(which: Array) -> Array:
         joiner, counts = PhraseJoiner(pairs[which, 0], pairs[which, 1], joined[which]), np.zeros(len(rows), np.int64)
-        for ids in spool.chunks():
-            count_into(counts, joiner.join(ids))
+        for ids in map_ahead(joiner.join, spool.chunks(), settings.threads):
+            count_into(counts, ids)
         return np.sum(gather(counts), axis=0) if gather else counts
 
     # Overlapping pairs compete for their words. A loser that ends up too rare must not swallow them.
@@ -51,14 +52,14 @@ def find_and_join_phrases(
     new_rows = np.r_[np.full(len(rows), UNKNOWN), UNKNOWN, BREAK].astype(np.int32)  # the marks index from the end
     new_rows[present[order]] = np.arange(len(order))
     joiner = PhraseJoiner(pairs[kept, 0], pairs[kept, 1], joined[kept])
-    spool.rewrite(lambda _, ids: new_rows[joiner.join(ids)])
+    spool.rewrite(lambda _, ids: new_rows.take(joiner.join(ids)))
     return vocabulary, tuple(phrases[k] for k in kept.tolist())
 
 
-def _collocations(spool: Spool, counts: Array, least_count: int, gather: Gather | None) -> Array:
+def _collocations(spool: Spool, counts: Array, least_count: int, threads: int | None, gather: Gather | None) -> Array:
     """The (first, second) rows of the pairs that pass both tests, in order."""
     tally, table = Tally(), StringTable()
-    for candidates in _candidates(spool, counts, least_count, gather):
+    for candidates in _candidates(spool, counts, least_count, threads, gather):
         table = table if len(table) <= MOST_STRINGS else StringTable()
         tally.add(table, table.add(from_offsets(candidates.data, 8 * np.arange(len(candidates) + 1))))
     found, total = [np.zeros((0, 2), np.int32)], float(counts.sum())
@@ -70,7 +71,9 @@ def _collocations(spool: Spool, counts: Array, least_count: int, gather: Gather 
     return np.unique(np.concatenate(found), axis=0)
 
 
-def _candidates(spool: Spool, counts: Array, least_count: int, gather: Gather | None) -> Iterator[Array]:
+def _candidates(
+    spool: Spool, counts: Array, least_count: int, threads: int | None, gather: Gather | None
+) -> Iterator[Array]:
     """Occurrences of the pairs that may be phrases. Most pairs are ruled out without being stored.
 
     A sketch counts pairs by their hash alone, so it never counts too few.
@@ -83,15 +86,17 @@ def _candidates(spool: Spool, counts: Array, least_count: int, gather: Gather | 
     # NPMI >= t means count >= total * (p(first) * p(second)) ** (1 / (1 + t)): a product of one factor per word.
     total = float(counts.sum())
     factors = (0.999 * math.sqrt(total) * (counts / total) ** (1 / (1 + LEAST_NPMI))).astype(np.float32)
-    for ids in spool.chunks():
+
+    def sift(ids: Array) -> Array:
         pairs = np.empty((len(ids), 2), np.int32)
-        yield pairs[: _sift(ids, sketch, factors, least_count, pairs)]
+        return pairs[: _sift(ids, sketch, factors, least_count, pairs)]
+
+    return map_ahead(sift, spool.chunks(), threads)
 
 
 @helper
 def _cell(ids: Array, at: int) -> np.uint64:
-    pair = np.uint64(ids[np.uint64(at)]) << np.uint64(32) | np.uint64(np.uint32(ids[np.uint64(at + 1)]))
-    return pair * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SKETCH_BITS)
+    return compiled_pair_hash(ids[np.uint64(at)], ids[np.uint64(at + 1)], _SKETCH_BITS)
 
 
 @compiled

@@ -211,6 +211,6 @@ class StringTable:
     def strings(self, first: int = 0) -> Strings:
         return Strings(self._stored, self._offsets[first : self._size], self._offsets[first + 1 : self._size + 1] - 1)
 
-    def lines(self, first: int) -> str:
-        """The strings from number `first` on, each followed by "\n"."""
-        return str(self._stored[self._offsets[first] : self.bytes_stored].data, "utf-8")
+    def lines(self, first: int, end: int) -> str:
+        """The strings from number `first` up to `end`, each followed by "\n"."""
+        return str(self._stored[self._offsets[first] : self._offsets[min(end, self._size)]].data, "utf-8")

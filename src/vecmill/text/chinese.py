@@ -8,7 +8,7 @@ import regex
 
 from vecmill.errors import require
 
-_HAN = regex.compile(r"\p{Han}+")
+_HAN = regex.compile(r"([\u2e80-\U0010ffff&&\p{Han}]+)", regex.V1)
 _LETTER = regex.compile(r"[\p{L}\p{M}]+")
 # The share of all letters at which a corpus is mostly in that language. Half of Japanese is Han.
 _UNSPACED = {
@@ -17,15 +17,14 @@ _UNSPACED = {
 }
 
 
-def _segment(run: regex.Match[str]) -> str:
-    import rjieba  # loads its dictionary
-
-    return f" {' '.join(rjieba.cut(run[0]))} "
-
-
 def separate_han(text: str) -> str:
     """Put spaces around each Chinese word."""
-    return text if text.isascii() else _HAN.sub(_segment, text)
+    parts = [text] if text.isascii() else _HAN.split(text)
+    if len(parts) > 1:
+        import rjieba  # loads its dictionary
+
+        parts[1::2] = " ".join(rjieba.cut("\n".join(parts[1::2]))).split("\n")
+    return " ".join(parts)
 
 
 @functools.cache

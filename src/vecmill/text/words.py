@@ -1,5 +1,6 @@
 """The `words` and `whitespace` tokenizers, and the spelling that all tokenizers share."""
 
+import re
 import unicodedata
 
 import regex
@@ -9,11 +10,13 @@ from vecmill.text.chinese import separate_han
 _INVISIBLE = "\ufeff\u00ad\u2060\u200e\u200f"  # byte-order mark, soft hyphen, word joiner, direction marks
 _SPACE = regex.compile(r"[\s\p{Cc}\u200b--\n]", regex.V1)
 # Matching the gaps is several times faster than matching the words, as most pieces have none.
+# \w holds a-z, but naming them first spares looking most characters up.
 _GAP = regex.compile(
-    r"""[^\w\n] (?<! \w'(?=\w) | \d[.,](?=\d) ) [\p{M}\u200d]*    # but it's and 1,000.5 stay whole""",
+    r"""[^a-z\n\w] (?<! \w'(?=\w) | \d[.,](?=\d) ) [\p{M}\u200d]*    # but it's and 1,000.5 stay whole""",
     regex.VERBOSE,
 )
-_NOT_A_WORD = regex.compile(
+# Underscores and joiners belong only inside a word.
+_NOT_A_WORD = re.compile(
     r"[_\ufe0f\u200c\u200d](?<![^\s].)[_\ufe0f\u200c\u200d]*|[_\ufe0f](?<![_\ufe0f].)[_\ufe0f]*+(?!\S)"
 )
 
@@ -22,7 +25,9 @@ def standard_spelling(text: str) -> str:
     """One spelling for what looks the same: composed accents, no invisible marks."""
     for mark in _INVISIBLE:
         text = text.replace(mark, "")
-    return unicodedata.normalize("NFC", text)
+    return "\n".join(
+        [unicodedata.normalize("NFC", line) for line in text.split("\n")]
+    )  # line by line, as most pass a quick check
 
 
 def separate_at_whitespace(text: str, keep_case: bool) -> str:

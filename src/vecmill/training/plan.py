@@ -48,7 +48,7 @@ def _epochs_for(tokens: int) -> int:
 
 def _subsample_for(tokens: int, keys: int) -> float:
     """A small corpus cannot spare as many of its frequent words, and in a small vocabulary none is too frequent."""
-    return _tidy(max(5e-5, min(250 / tokens, 0.01), 1 / keys))
+    return _tidy(max(5e-5, min(850 / tokens, 0.01), 1 / keys))
 
 
 def make_plan(corpus: EncodedCorpus, settings: Settings) -> Plan:

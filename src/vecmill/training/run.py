@@ -72,8 +72,9 @@ def train(
     if output is not None:
         start = earlier and f"{len(earlier):,} keys, checksum {zlib.crc32(earlier.matrix[:1000].tobytes()):x}"
         checkpoint = Checkpoint(output, defining_options(corpus, settings) | {"ranks": ranks, "start_from": start})
+        inputs = [*corpus.paths, *([start_from] if isinstance(start_from, str | os.PathLike) else [])]
         if rank == 0:
-            format_for(check_output(output, corpus.paths))
+            format_for(check_output(output, inputs))
             checkpoint.check(resume)
 
     with joined(distributed, settings.device) as team:

@@ -121,7 +121,10 @@ class Vectors:
         matches = [key for key, label in labels.items() if words and all(word in label for word in words)]
         # "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)".
         exact = [key for key in matches if words in (labels[key].split(), labels[key].partition(" (")[0].split())]
-        matches = sorted(exact or matches, key=self._rows.__getitem__)
+        matches = sorted(
+            exact if exact or text.isdigit() else matches,  # a missing id must not find "Apollo 13"
+            key=self._rows.__getitem__,
+        )
         if len(matches) > 1:
             choices = ", ".join(f"{key} {quoted(self.labels[key])}" for key in matches[:5])
             raise UnknownKeyError(

@@ -8,20 +8,22 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import float32, uint64
+from numba import uint64
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.jit import compiled, helper, prefetch
 from vecmill.training.cpu.backend import LockFree, aligned
-from vecmill.training.cpu.kernel import Table, prefetch_row
+from vecmill.training.cpu.kernel import Table
+from vecmill.training.cpu.simd import LANES, lane_sum, load, store, zeros
 from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Span
 
-MOST_SHARDS = 8
-SHARD_TOKENS = 1 << 15
-_MERGES_IN_AN_EPOCH = 16  # at least; a smaller corpus gets fewer shards
-_AHEAD = 6  # rows that are being fetched while one is worked on
+MOST_SHARDS = 16
+SHARD_TOKENS = 1 << 14, 1 << 17  # between two merges: enough to repay the copying, and not so many that copies go stale
+_MERGES_IN_AN_EPOCH = 32  # at least; a smaller corpus gets fewer shards
+_PLACE = 2**32 - 1
+_AHEAD = 8  # rows that are being fetched while one is worked on
 _merged_share = helper(merged_share)
 
 
@@ -31,26 +33,22 @@ class Copies(NamedTuple):
     values: FloatArray
     words: Array  # the word of each copy
     used: Array  # how many copies there are
-    places: Array  # for each word, where its copy is; -1 if there is none
 
 
 class Sharded(LockFree):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self._shard_tokens = int(SHARD_TOKENS / max(plan.cost, 1) ** 0.5)
-        self._shards = int(np.clip(len(plan.corpus.ids) // (_MERGES_IN_AN_EPOCH * self._shard_tokens), 1, MOST_SHARDS))
-        self.round_tokens = self._shards * self._shard_tokens * max(1, int(8 / max(plan.cost, 1)))
+        tokens, slowness = len(plan.corpus.ids), max(plan.cost, 1)
+        self._shard_tokens = int(np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness**0.5)
+        self._shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * self._shard_tokens)), 1, MOST_SHARDS))
+        merge_tokens = self._shards * self._shard_tokens
+        self.round_tokens = merge_tokens * max(1, int(2e6 / slowness / merge_tokens))
         self._copies = [self._new_copies(0), self._new_copies(0)]
-        self._holders = np.zeros((2, plan.rows), np.uint32)  # for each row, a bit for each shard that has a copy
+        self._places = np.full((self._shards, plan.rows), -1, np.int32)
 
     def _new_copies(self, capacity: int) -> Copies:
-        words, places = (
-            np.zeros((self._shards, capacity + 1), np.int32),
-            np.full((self._shards, self._plan.rows), -1, np.int32),
-        )
-        return Copies(
-            aligned(self._shards, capacity * self._shape.width), words, np.zeros(self._shards, np.int64), places
-        )
+        words = np.zeros((self._shards, capacity + 1), np.int32)
+        return Copies(aligned(self._shards, capacity * self._shape.width), words, np.zeros(self._shards, np.int64))
 
     def train(self, span: Span) -> Array:
         if self._shards == 1:
@@ -77,22 +75,22 @@ class Sharded(LockFree):
         centres, targets = text.words.copy(), np.concatenate([text.words, text.negatives])
         tables = []
         for shared, copies, words in zip(self._shared, self._copies, (centres, targets), strict=True):
-            used = copies.used[shard] = _localize(words, copies.words[shard], copies.places[shard])
-            _copy_rows(shared, copies.words[shard, :used], copies.values[shard], self._shape.width)
+            used = copies.used[shard] = _localize(words, copies.words[shard], self._places[shard])
+            _copy_rows(shared.values, copies.words[shard, :used], copies.values[shard], self._shape.width)
             tables.append(Table(copies.values[shard], shared.paces[copies.words[shard, :used]]))
         local = text._replace(centres=centres, words=targets[: len(centres)], negatives=targets[len(centres) :])
         return self._train_text(tables[0], tables[1], local, tiles, job)
 
     def _merge_part(self, part: int) -> None:
-        for shared, copies, holders in zip(self._shared, self._copies, self._holders, strict=True):
-            rows = np.empty(copies.used.sum() + 1, np.int32)
-            count = _collect(copies, part, self._threads, holders, rows)
-            _merge(shared, copies, holders, rows[:count], aligned(self._shape.width))
+        for shared, copies in zip(self._shared, self._copies, strict=True):
+            listed = np.empty(copies.used.sum() + 1, np.int64)
+            listed = np.sort(listed[: _list_copies(copies, part, self._threads, listed)])
+            _merge(shared.values, copies.values.ravel(), listed, aligned(self._shape.width))
 
 
 @compiled
 def _localize(words: Array, copied: Array, places: Array) -> int:
-    """Give each distinct word a place, and replace the words by their places."""
+    """Give each distinct word a place, and replace the words by their places. `places` is all -1, and ends so."""
     used = 0
     for k in range(len(words)):
         word = uint64(words[k])
@@ -100,65 +98,52 @@ def _localize(words: Array, copied: Array, places: Array) -> int:
         copied[uint64(used)] = word
         words[k] = places[word] = used if is_new else places[word]
         used += is_new
+    for place in range(used):
+        places[copied[place]] = -1
     return used
 
 
 @compiled
-def _copy_rows(table: Table, words: Array, copies: FloatArray, width: int) -> None:
+def _copy_rows(values: FloatArray, words: Array, copies: FloatArray, width: int) -> None:
     for place in range(len(words)):
-        ahead = words[min(place + _AHEAD, len(words) - 1)] * width
-        for column in range(0, width, 16):
-            prefetch(table.values, ahead + column, False)
-        row = words[place] * width
-        for column in range(width):
-            copies[uint64(place * width + column)] = table.values[uint64(row + column)]
+        row, ahead = words[place] * width, words[min(place + _AHEAD, len(words) - 1)] * width
+        for column in range(0, width, LANES):
+            prefetch(values, ahead + column, False)
+            store(copies, place * width + column, load(values, row + column, LANES))
 
 
 @compiled
-def _collect(copies: Copies, part: int, parts: int, holders: Array, rows: Array) -> int:
-    """List the copied rows that fall to this part, and note which shards hold each."""
+def _list_copies(copies: Copies, part: int, parts: int, listed: Array) -> int:
+    """Write word << 32 | place for each copy whose word falls to this part. Sorted, a word's copies are together."""
     count = 0
     for shard in range(len(copies.used)):
         for place in range(copies.used[shard]):
             word = copies.words[shard, place]
-            if np.uint32(word >> 4) % np.uint32(parts) == part:  # by sixteens, so parts share no cache line
-                rows[uint64(count)] = word
-                count += holders[uint64(word)] == 0
-                holders[uint64(word)] |= 1 << shard
+            listed[uint64(count)] = np.int64(word) << 32 | shard * (copies.words.shape[1] - 1) + place
+            count += (np.uint32(word * 0x9E3779B1) * uint64(parts)) >> uint64(32) == part
     return count
 
 
-def _merge_rows(table: Table, copies: Copies, holders: Array, rows: Array, total: FloatArray) -> None:
-    width, shards = len(total), len(copies.used)
-    for k in range(len(rows)):
-        ahead = rows[min(k + _AHEAD, len(rows) - 1)]
-        prefetch_row(table, ahead, width)
-        for shard in range(shards):
-            if holders[uint64(ahead)] >> shard & 1:
-                for column in range(0, width, 16):
-                    prefetch(
-                        copies.values,
-                        shard * copies.values.shape[1] + copies.places[shard, ahead] * width + column,
-                        False,
-                    )
-        word, row = rows[k], rows[k] * width
-        sum_of_squares = squared_sum = float32(0)
-        for column in range(width):
-            total[column] = 0
-        for shard in range(shards):
-            if holders[uint64(word)] >> shard & 1:
-                copy = copies.places[shard, word] * width
-                for column in range(width):
-                    change = copies.values[shard, uint64(copy + column)] - table.values[uint64(row + column)]
-                    total[column] += change
-                    sum_of_squares += change * change
-                copies.places[shard, word] = -1
-        for column in range(width):
-            squared_sum += total[column] * total[column]
-        share = float32(_merged_share(squared_sum, sum_of_squares))
-        for column in range(width):
-            table.values[uint64(row + column)] += share * total[column]
-        holders[uint64(word)] = 0
-
-
-_merge = compiled(_merge_rows, fastmath=True, _nrt=False)
+@compiled
+def _merge(values: FloatArray, copies: FloatArray, listed: Array, total: FloatArray) -> None:
+    width, first = len(total), 0
+    for k in range(len(listed)):
+        ahead = listed[min(k + _AHEAD, len(listed) - 1)]
+        for column in range(0, width, LANES):
+            prefetch(values, (ahead >> 32) * width + column, True)
+            prefetch(copies, (ahead & _PLACE) * width + column, False)
+        if k + 1 < len(listed) and listed[k + 1] >> 32 == listed[k] >> 32:
+            continue
+        row = (listed[k] >> 32) * width
+        squared_sum = sum_of_squares = zeros(LANES)
+        for column in range(0, width, LANES):
+            before, summed = load(values, row + column, LANES), zeros(LANES)
+            for copy in range(first, k + 1):
+                change = load(copies, (listed[uint64(copy)] & _PLACE) * width + column, LANES) - before
+                summed, sum_of_squares = summed + change, sum_of_squares + change * change
+            squared_sum = squared_sum + summed * summed
+            store(total, column, summed)
+        share = _merged_share(lane_sum(squared_sum), lane_sum(sum_of_squares)) if k > first else 1.0
+        for column in range(0, width, LANES):
+            store(values, row + column, load(values, row + column, LANES) + load(total, column, LANES) * share)
+        first = k + 1

@@ -144,6 +144,16 @@ minimum = _lanewise(lambda builder, x, y: _call(builder, "minnum", _VECTOR, x, y
 maximum = _lanewise(lambda builder, x, y: _call(builder, "maxnum", _VECTOR, x, y))
 
 
+@operation
+def lane_sum(_: Any, floats: Any) -> Any:
+    """The sum of a run of one register."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(_sum_each(builder, _vectors(builder, args[0])), _I32(0))
+
+    return types.float32(floats), emit
+
+
 def _sum_each(builder: Any, vectors: list[Any]) -> Any:
     """One vector whose lane k is the sum of all lanes of vectors[k].
 

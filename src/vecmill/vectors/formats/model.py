@@ -59,7 +59,9 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
         raise ValueError(f"no tokenizer is called {tokenizer.name!r}")
     parts: dict[str, Any] = {}
     if description["run"]:
-        parts["run"] = Run(**description["run"])
+        parts["run"] = run = Run(**description["run"])
+        if min(run.tokens, run.tokens_in_vocabulary, run.settings["negatives"]) < 1 or min(run.loss) < 0:
+            raise ValueError("its record of the run makes no sense")
     if "counts" in tensors:
         parts["counts"] = shaped("counts", np.int64, len(keys))[:limit]
     if "outputs" in tensors:
