@@ -84,6 +84,8 @@ AWKWARD = [
     "&#10;",
     "http://",
     "www.",
+    "xD",
+    "word",
 ]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import vecmill
-from vecmill.training.ranks import FIRST_BAND, rows_due
+from vecmill.training.ranks import rows_due
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_sa
 
 def test_traffic_grows_only_with_the_logarithm_of_the_vocabulary():
     def mean_rows(vocabulary):
-        return np.mean([min(rows_due(number), vocabulary) for number in range(1, 2**14 + 1)])
+        return np.mean([min(rows_due(number, 2), vocabulary) for number in range(1, 2**14 + 1)])
 
-    assert mean_rows(FIRST_BAND << 5) == 3.5 * FIRST_BAND
-    assert mean_rows(FIRST_BAND << 12) == 7 * FIRST_BAND
+    assert mean_rows(2048 << 5) == 3.5 * 2048
+    assert mean_rows(2048 << 12) == 7 * 2048

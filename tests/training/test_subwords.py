@@ -40,7 +40,9 @@ def test_unseen_and_misspelt_words_get_vectors_in_queries_and_in_embed(planted, 
     vecmill.train(lines, subwords=True, dim=16, output=tmp_path / "m")
     vectors = vecmill.load(tmp_path / "m")
     assert [vectors.most_similar(word, 1)[0].key[:-1] for word in ("Harbor", "violins", "granit", "puding")] == stems
-    assert vectors.embed(["violins qqq", "qqq"]) == pytest.approx(np.array([vectors["violins"], np.zeros(16)]))
+    for container in (list, iter):  # a few texts take a shorter way
+        embedded = vectors.embed(container(["violins qqq", "qqq"]))
+        assert embedded == pytest.approx(np.array([vectors["violins"], np.zeros(16)]))
     assert "violins" not in vectors
     with pytest.raises(KeyError):
         vectors["qqq"]

@@ -74,6 +74,7 @@ def test_labels_are_searched_by_title(write):
 def test_embed_gives_each_text_the_mean_of_its_known_tokens():
     texts = ["King, man and\nman.", "", "unknown", None, "queen"]
     assert WORDS.embed(texts) == pytest.approx(np.array([[2, 0, 4 / 3], [0, 0, 0], [0, 0, 0], [0, 0, 0], [0, 1, 1]]))
+    assert np.array([WORDS.embed(text or "") for text in texts]) == pytest.approx(WORDS.embed(texts))
     assert WORDS.embed([["man"], []]).tolist() == [[1, 0, 0], [0, 0, 0]]
     assert WORDS.embed("man").tolist() == [1, 0, 0]
     assert FILMS.embed([[10]]).tolist() == [[2, 1, 1]]

@@ -12,8 +12,8 @@ from vecmill.vectors.vectors import Vectors
 
 ANCHORS = 5000  # the most frequent shared keys, on which the rotation is fitted
 _PEERS = 400  # keys of like frequency, whose shifts tell what chance alone does
-_FALSE_ALARMS = 0.05  # expected in a whole comparison
-_ROUNDING = 1e-4  # shifts below this are all alike
+_FALSE_ALARMS = 0.2  # expected in a whole comparison
+_LEAST_SPREAD = 0.01  # so that rounding alone is never a surprise
 
 
 class Shift(NamedTuple):
@@ -69,7 +69,7 @@ def _rotation(source: FloatArray, target: FloatArray) -> FloatArray:
 
 def _surprises(shifts: Array) -> Array:
     """For shifts in order of rarity. Quantiles give the usual shift and its spread, so real changes cannot hide."""
-    scaled = np.log(shifts + _ROUNDING)
+    scaled = np.sqrt(shifts)  # the distance between the unit vectors, whose noise is close to normal
     # Noise grows fastest among the most frequent keys, so their bands are the narrowest.
     edges = [0]
     while edges[-1] < len(shifts):
@@ -80,4 +80,4 @@ def _surprises(shifts: Array) -> Array:
     usual, high = (
         np.interp(np.arange(len(shifts)), middles, [np.quantile(band, q) for band in bands]) for q in (0.5, 0.95)
     )
-    return (scaled - usual) / np.maximum((high - usual) / NormalDist().inv_cdf(0.95), 0.05)
+    return (scaled - usual) / np.maximum((high - usual) / NormalDist().inv_cdf(0.95), _LEAST_SPREAD)

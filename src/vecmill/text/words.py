@@ -12,7 +12,8 @@ _SPACE = regex.compile(r"[\s\p{Cc}\u200b--\n]", regex.V1)
 # Matching the gaps is several times faster than matching the words, as most pieces have none.
 # \w holds a-z, but naming them first spares looking most characters up.
 _GAP = regex.compile(
-    r"""[^a-z\n\w] (?<! \w'(?=\w) | \d[.,](?=\d) ) [\p{M}\u200d]*    # but it's and 1,000.5 stay whole""",
+    r"""[^a-z\n\w] (?<! \w'(?=\w) | \d[.,](?=\d) )      # but it's and 1,000.5 stay whole
+        (?: (?<=[\x00-\x20]) | [\p{M}\u200d]* )         # a symbol takes its marks with it""",
     regex.VERBOSE,
 )
 # Underscores and joiners belong only inside a word.

@@ -65,7 +65,7 @@ class Loop:
             with self.backend.on_host() as tables:
                 saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, tables)
         saved = self.team.gather(saved)[0]
-        self.team.agree(self.backend.tables)
+        self.team.agree(self.backend.tables, differ=saved is not None)
         return (saved.position, np.array(saved.losses)) if saved else (Position(), np.zeros((self.plan.epochs, 2)))
 
     def _save(self, checkpoint: Checkpoint, saved: Saved) -> None:

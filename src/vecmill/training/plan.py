@@ -51,14 +51,17 @@ def _subsample_for(tokens: int, keys: int) -> float:
     return _tidy(max(5e-5, min(850 / tokens, 0.01), 1 / keys))
 
 
-def make_plan(corpus: EncodedCorpus, settings: Settings) -> Plan:
+def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1) -> Plan:
     counts = corpus.vocabulary.counts
     epochs = settings.epochs or _epochs_for(corpus.tokens)
     subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
     window = settings.window or (ITEM_WINDOW if corpus.is_items else WORD_WINDOW)
     # A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow.
+    # Merging averages much of what ranks learn, so it rises with their number.
     pairs = (window + 1) * (settings.negatives + 1)
-    rate = settings.learning_rate or _tidy((0.075 if settings.subwords else 0.055) * (36 / pairs) ** 0.2)
+    rate = settings.learning_rate or _tidy(
+        (0.075 if settings.subwords else 0.055) * (36 / pairs) ** 0.2 * min(ranks, 16) ** 0.25
+    )
     threads = settings.threads or usable_cores()
     chosen = replace(
         settings,

@@ -23,14 +23,18 @@ from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
 from vecmill.training.team import Team, launched_rank
 
-FIRST_BAND = 2048  # rows that are exchanged in every round
-FEWEST_ROUNDS = 200
 _ROWS_AT_ONCE = 1 << 13
 
 
-def rows_due(round_number: int) -> int:
+def rows_due(round_number: int, ranks: int) -> int:
     """How many rows, from the first, are exchanged after this round: one band, two, one, three, one, two..."""
-    return FIRST_BAND * (round_number & -round_number)
+    first_band = 1024 * min(ranks, 8)  # more ranks drift further apart
+    return first_band * (round_number & -round_number)
+
+
+def fewest_rounds(ranks: int) -> int:
+    """In a whole run, however short."""
+    return min(30 * ranks, 200)
 
 
 @contextlib.contextmanager
@@ -66,17 +70,17 @@ class Ranks(Team):
 
     def round_tokens(self, plan: Plan, preferred: int) -> int:
         own_work = plan.corpus.tokens * plan.epochs / self.size
-        return min(*self.gather(preferred), math.ceil(own_work / FEWEST_ROUNDS))
+        return min(*self.gather(preferred), math.ceil(own_work / fewest_rounds(self.size)))
 
-    def agree(self, tables: Tables) -> None:
+    def agree(self, tables: Tables, differ: bool) -> None:
         own = [torch.as_tensor(table) for table in tables]
         with _naming_loss_of_contact():
-            for table in own:
+            for table in own if differ else ():
                 dist.broadcast(table, 0, self._table_group)
         self._agreed = [table.clone() for table in own]
 
     def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
-        rows = len(tables.inputs) if everything else min(rows_due(round_number), len(tables.inputs))
+        rows = len(tables.inputs) if everything else min(rows_due(round_number, self.size), len(tables.inputs))
         self.traffic["rounds"] += 1
         for first in range(0, rows, _ROWS_AT_ONCE):
             band = slice(first, min(first + _ROWS_AT_ONCE, rows))

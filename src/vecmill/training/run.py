@@ -121,7 +121,7 @@ def _train(
     _check_for_pairs(encoded, team)
     read = time.perf_counter()
 
-    plan = make_plan(encoded, settings)
+    plan = make_plan(encoded, settings, team.size)
     plan = replace(plan, settings=replace(plan.settings, device=choose_device(plan, settings)))
     tables.check_memory(plan, team.size)
     continuation = earlier and Continuation(earlier, encoded.vocabulary)

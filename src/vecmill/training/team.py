@@ -29,8 +29,8 @@ class Team:
         """How many tokens to train between two calls of `exchange`."""
         return preferred
 
-    def agree(self, tables: Tables) -> None:
-        """Give every process the first one's tables."""
+    def agree(self, tables: Tables, differ: bool) -> None:
+        """Begin from these tables; if they `differ` between processes, from the first one's."""
 
     def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
         """Merge the rows that are due. Return whether every process now holds the same tables."""

@@ -46,7 +46,7 @@ def corpus_for(tokenizer: Tokenizer, source: Any, **reading: Any) -> Corpus:
 
 def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[FloatArray]:
     """The texts' vectors, in order, a batch at a time."""
-    threads = 1 if isinstance(source, list) and len(source) < 100 else usable_cores()
+    threads = 1 if isinstance(source, list) and len(source) < 1000 else usable_cores()
     matrix = np.ascontiguousarray(vectors.matrix)
     matrix.flags.writeable = False
     blocks = Reader(corpus_for(vectors.tokenizer, source, **reading))

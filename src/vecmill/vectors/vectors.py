@@ -20,6 +20,7 @@ from vecmill.vectors.search import inverse_lengths, nearest_rows
 
 Key = str | int
 Query = Key | Array
+_FEW_TEXTS = 20
 _SUGGESTION_POOL = 200_000  # the most frequent keys
 
 
@@ -193,14 +194,22 @@ class Vectors:
 
         `texts` is anything that `Corpus` reads, but a lone string is one text; give a file as a `Path`.
         """
+        if isinstance(texts, str):
+            return self._embed_one(texts)
+        if isinstance(texts, list) and 0 < len(texts) <= _FEW_TEXTS and all(isinstance(text, str) for text in texts):
+            return np.array([self._embed_one(text) for text in texts])
         from vecmill.vectors.embedding import embedded_batches
 
-        is_one = isinstance(texts, str)
-        batches = [
-            np.zeros((0, self.dim), np.float32),
-            *embedded_batches(self, [texts] if is_one else texts, **reading),
-        ]
-        return batches[1][0] if is_one else np.concatenate(batches)
+        return np.concatenate([np.zeros((0, self.dim), np.float32), *embedded_batches(self, texts, **reading)])
+
+    def _embed_one(self, text: str) -> FloatArray:
+        """Without the corpus encoder, whose start would cost more than a few texts do."""
+        tokens = self.tokenizer(text)
+        parts = self.matrix[[self._rows[token] for token in tokens if token in self._rows]]
+        if self.subwords:
+            built = (self.subwords.vector(token) for token in tokens if token not in self._rows)
+            parts = np.vstack([parts, *(vector for vector in built if vector is not None)])
+        return parts.sum(0) / np.float32(max(len(parts), 1))
 
     def with_labels(self, labels: Any) -> "Vectors":
         """The same vectors, with titles to show and search: a mapping, or a table of keys and titles."""

@@ -86,4 +86,4 @@ def _read(path: Path, limit: int | None) -> Vectors:
             return read_parquet(path, limit)
         from vecmill.vectors.formats.word2vec_reader import read_word2vec
 
-        return read_word2vec(stream, limit)
+        return read_word2vec(stream, limit, path.stat().st_size if path.is_file() else 0)

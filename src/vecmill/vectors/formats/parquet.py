@@ -45,4 +45,4 @@ def read_parquet(path: Path, limit: int | None) -> Vectors:
                 numbers.reshape(len(keys), -1),
             )
 
-    return assemble(table.name, batches(), None, limit)
+    return assemble(table.name, batches(), None, limit, path.stat().st_size)

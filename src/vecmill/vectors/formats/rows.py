@@ -1,20 +1,21 @@
 """The checks that rows from other tools' files go through."""
 
+import contextlib
 from collections.abc import Iterable
 
 import numpy as np
 
-from vecmill.arrays import FloatArray
+from vecmill.arrays import FloatArray, grown
 from vecmill.errors import InputError, plural, quoted, warn
 from vecmill.vectors.vectors import Vectors
 
 Rows = tuple[list[bytes], FloatArray]
 
 
-def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: int | None) -> Vectors:
-    """Memory is taken as rows arrive, never on a header's promise."""
+def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: int | None, file_bytes: int) -> Vectors:
+    """Memory is set aside for what the file could hold, never on a header's promise alone."""
     keys: list[bytes] = []
-    numbers = bytearray()  # grows in place, where a list of arrays would be copied at the end
+    numbers = np.empty((0, 0), np.float32)
     for batch_keys, matrix in batches:
         wanted = None if limit is None else limit - len(keys)
         batch_keys, matrix = batch_keys[:wanted], matrix[:wanted]
@@ -24,8 +25,14 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: in
             raise InputError(
                 f"row {len(keys) + row + 1:,} of {name} ({key}) holds a value that is not finite. Remove it."
             )
+        if not keys:
+            could_hold = file_bytes // (2 * matrix.shape[1])
+            numbers = np.empty(
+                (min(could_hold, promised or could_hold, limit or could_hold), matrix.shape[1]), np.float32
+            )
+        numbers = grown(numbers, len(keys) + len(matrix))
+        numbers[len(keys) : len(keys) + len(matrix)] = matrix
         keys += batch_keys
-        numbers += matrix.data
         if len(keys) == limit:
             break
     if promised is not None and len(keys) != min(promised, limit or promised):
@@ -35,7 +42,7 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: in
         )
     if not keys:
         raise InputError(f"{name} holds no vectors.")
-    return _without_repeats(name, _decoded(name, keys), np.frombuffer(numbers, np.float32).reshape(len(keys), -1))
+    return _without_repeats(name, _decoded(name, keys), numbers[: len(keys)])
 
 
 def _decoded(name: str, keys: list[bytes]) -> list[str]:
@@ -47,7 +54,7 @@ def _decoded(name: str, keys: list[bytes]) -> list[str]:
 
 
 def _without_repeats(name: str, keys: list[str], matrix: FloatArray) -> Vectors:
-    if len(set(keys)) == len(keys):
+    with contextlib.suppress(InputError):  # which can only be about a repeated key
         return Vectors(keys, matrix)
     first_rows: dict[str, int] = {}
     repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from vecmill.errors import InputError, plural, quoted
 from vecmill.files import Input, as_utf8
@@ -19,7 +20,7 @@ _NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:init
 _NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
-def read_word2vec(stream: Input, limit: int | None) -> Vectors:
+def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> Vectors:
     if stream.head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         stream = as_utf8(stream)
     header = _HEADER.match(stream.head)
@@ -35,7 +36,7 @@ def read_word2vec(stream: Input, limit: int | None) -> Vectors:
     stream.read(header.end() if header else 0)
     looks_like_text = _trailing_numbers(first_row) > 0 and not _NOT_TEXT.search(body[: 8 * dim + 1000])
     is_binary = header and not looks_like_text and not _is_plain_text(body[:4096])
-    return assemble(stream.name, (_binary_rows if is_binary else _text_rows)(stream, dim), promised, limit)
+    return assemble(stream.name, (_binary_rows if is_binary else _text_rows)(stream, dim), promised, limit, file_bytes)
 
 
 def _is_plain_text(data: bytes) -> bool:
@@ -53,13 +54,18 @@ def _trailing_numbers(fields: list[bytes]) -> int:
 
 def _binary_rows(stream: Input, dim: int) -> Iterator[Rows]:
     # The second branch takes whatever is left, so the pattern never skips bytes to find a row.
-    row = re.compile(rb"\n?([^ \0-\x08\n]*+) (.{%d})|(.+)" % (4 * dim), re.DOTALL)
+    row = re.compile(rb"(\n?[^ \0-\x08\n]*+) .{%d}|.+" % (4 * dim), re.DOTALL)
     held, count = b"", 0
-    while len(held) < _BLOCK and (data := stream.read(_BLOCK)):
-        rows = row.findall(held + data)
-        held = rows.pop()[2] if rows[-1][2] else b""
-        count += len(rows)
-        yield [key for key, _, _ in rows], np.frombuffer(b"".join([row[1] for row in rows]), "<f4").reshape(-1, dim)
+    while len(held) < _BLOCK and (data := stream.read(_BLOCK // 4)):
+        block = held + data
+        keys = row.findall(block)
+        ends = np.cumsum(np.fromiter(map(len, keys), np.int64) + 1 + 4 * dim)
+        if not keys[-1]:  # what is left, which is not a whole row yet
+            keys, ends = keys[:-1], ends[:-1]
+        held, count = block[ends[-1] if keys else 0 :], count + len(keys)
+        if keys:
+            numbers = sliding_window_view(np.frombuffer(block, np.uint8), 4 * dim)[ends - 4 * dim]
+            yield [key.removeprefix(b"\n") for key in keys], numbers.view("<f4")
     if held.strip():
         raise InputError(
             f"row {count + 1:,} of {stream.name} is not a key and {plural(dim, 'binary number')}. "
