@@ -19,7 +19,7 @@ def gensim(corpus, dim=100, sets=()):
     for build, environment in builds.items():
         warm_up("--dim", dim, **environment)
         ours[build] = (
-            *median_train(corpus, "--dim", dim, "--device", "cpu", repeats=5, **environment),
+            *median_train(corpus, "--dim", dim, "--device", "cpu", **environment),
             score("model", sets),
         )
 

@@ -65,6 +65,11 @@ def test_known_phrases_are_joined_from_the_left():
     assert tokenizer("New York Times, york times") == ["new_york", "times", "york_times"]
 
 
+@given(st.lists(st.sampled_from([*"aAxXDoT_1#@./:", "http://", "www.", "aaa"]), max_size=7).map("".join))
+def test_the_tweet_tokenizers_short_cuts_agree_with_its_full_pattern(piece):
+    assert Tokenizer("tweet")(piece) == Tokenizer("tweet")(f" {piece}")
+
+
 def test_no_text_takes_more_than_linear_time():
     """At these lengths, anything quadratic would run for hours; the timeout only ends such a hang."""
     code = """

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable
 
 import regex
 
@@ -10,12 +11,10 @@ from vecmill.text.words import standard_spelling
 
 _ENTITY = re.compile(r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _STRETCH = re.compile(r"([^\W\d_])\1\1\1+")
-_MORE_DOTS = re.compile(r"\.{2,}")
 _TOKEN = regex.compile(
     r"""
     (                                                           # these keep their case and length
-        \n
-      | (?i: https?:// | www\.(?=\w) ) [^\s<>"\p{Cc}\p{Han}\p{Extended_Pictographic}\u3000-\u303f\uff00-\uffef]+
+        (?i: https?:// | www\.(?=\w) ) [^\s<>"\p{Cc}\p{Han}\p{Extended_Pictographic}\u3000-\u303f\uff00-\uffef]+
         (?<![.,;:!?'…)\]}(])                                    # a URL, less the punctuation after it
       | >? [:;=] ['\-^]? (?: [()\[\]{}|*\\] | /(?!/) | [DdPpOoSsXx3$@](?!\w) )
       | (?<![\w)]) (?: [()] ['\-]? [:;] (?![\w()\-]) | D: (?![\w()\-/]) | (?: [xX]D | [oO][._][oO] | T[._]T ) (?!\w) )
@@ -35,28 +34,30 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE | regex.V1,
 )
-# Most distinct pieces are a handle, a short link or a plain word on a line of their own. This far simpler pattern
-# sorts those into the same three groups, and leaves the rest of the lines in a fourth.
-_PLAIN_LINE = re.compile(r"(https?://[\w./]*\w)\n|([#@]\w+)\n|(?![xX]D\n)([a-zA-Z0-9]+)\n|(.*\n|.+)", re.ASCII)
+# Most distinct pieces are one link, handle, hashtag or plain word, which far simpler patterns can tell.
+_IS_LINK = re.compile(r"https?://[\w./]*\w", re.ASCII).fullmatch
+_IS_PLAIN = re.compile(r"[#@]\w+|(?![xX]D$)[a-zA-Z0-9]{1,3}|(?!.*(?i:(.)\1\1\1))[a-zA-Z0-9]{4,40}", re.ASCII).fullmatch
 
 
 def _unescape(entity: re.Match[str]) -> str:
     return html.unescape(html.unescape(entity[0])).replace("\n", " ")
 
 
+def _separate_line(line: str, fold: Callable[[str], str]) -> str:
+    tokens = _TOKEN.findall(line, concurrent=False)  # too short to be worth releasing the GIL
+    return " ".join([exact or fold(name) or _tidy(fold(other)) for exact, name, other in tokens])
+
+
+def _tidy(token: str) -> str:
+    return (
+        "..." if token.startswith("..") else separate_han(_STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token)
+    )
+
+
 def separate_tweet(text: str, keep_case: bool) -> str:
     text = standard_spelling(_ENTITY.sub(_unescape, text)).replace("’", "'").replace("…", "...")
-    groups = []
-    for link, name, word, rest in _PLAIN_LINE.findall(text):
-        groups += _TOKEN.findall(rest, concurrent=False) if rest else [(link, name, word), ("\n", "", "")]
-    if not groups:
-        return ""
-    # Each group is tidied as one text, which is far quicker than token by token.
-    exact, names, words = zip(*groups, strict=True)
-    names_text, words_text = (
-        "\n".join(tokens) if keep_case else "\n".join(tokens).lower() for tokens in (names, words)
-    )
-    words_text = separate_han(_MORE_DOTS.sub("...", _STRETCH.sub(r"\1\1\1", words_text)))
-    return " ".join(
-        [a or b or c for a, b, c in zip(exact, names_text.split("\n"), words_text.split("\n"), strict=True)]
+    fold = str if keep_case else str.lower
+    lines = text.split("\n")
+    return "\n".join(
+        [fold(line) if _IS_PLAIN(line) else line if _IS_LINK(line) else _separate_line(line, fold) for line in lines]
     )
