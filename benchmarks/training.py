@@ -10,7 +10,12 @@ from vecmill.corpus.encoded import encode
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
 
-def gensim(corpus, dim=100, sets=()):
+def on_cpu(epochs):
+    """With 0 epochs, vecmill chooses. The peer always gets the same number."""
+    return ["--device", "cpu", *(["--epochs", epochs] if epochs else [])]
+
+
+def gensim(corpus, dim=100, epochs=0, sets=()):
     """Speed, memory and quality beside gensim with the same settings."""
     from vecmill.training.cpu.simd import LANES
 
@@ -19,7 +24,7 @@ def gensim(corpus, dim=100, sets=()):
     for build, environment in builds.items():
         warm_up("--dim", dim, **environment)
         ours[build] = (
-            *median_train(corpus, "--dim", dim, "--device", "cpu", **environment),
+            *median_train(corpus, "--dim", dim, *on_cpu(epochs), **environment),
             score("model", sets),
         )
 
@@ -68,11 +73,11 @@ def reading(corpus):
     )
 
 
-def subwords(corpus, sets=()):
+def subwords(corpus, epochs=0, sets=()):
     """--subwords beside the `fasttext` program."""
     warm_up("--subwords")
-    plain, _ = median_train(corpus, "--device", "cpu")
-    ran, result = median_train(corpus, "--subwords", "--device", "cpu")
+    plain, _ = median_train(corpus, *on_cpu(epochs))
+    ran, result = median_train(corpus, "--subwords", *on_cpu(epochs))
     peer = run(
         "fasttext", "skipgram", "-input", corpus, "-output", "peer", "-thread", CORES, "-epoch", result["epochs"]
     )

@@ -111,6 +111,9 @@ def test_what_is_no_corpus_is_refused(sequences, source):
 def test_file_names_in_a_list_are_not_taken_for_texts(write):
     with pytest.raises(InputError, match=r"pathlib\.Path"):
         vecmill.train([str(write("a.txt", TEXT))])
+    assert (
+        len(vecmill.train(["我喜欢自然语言" * 30], dim=16)) == 3
+    )  # few characters, but too many bytes for a file name
 
 
 def test_an_iterators_own_exception_comes_through():

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -96,6 +97,17 @@ def test_degenerate_corpora_give_sound_vectors():
     few = vecmill.train(["a b a b a b", "c d c d c d"] * 200, dim=16, negatives=100)
     assert few.similarity("a", "b") > few.similarity("a", "c")
     assert 0 < np.linalg.norm(vecmill.train(["word " * 1_000_000], dim=16)["word"]) < 10
+
+
+def test_even_one_pair_gives_a_loss_for_every_epoch_and_a_model_that_loads(tmp_path):
+    vecmill.train(["a b"], min_count=1, dim=16, epochs=9, subsample=0.1, output=tmp_path / "m")
+    assert len(vecmill.load(tmp_path / "m").run.loss) == 9
+
+
+def test_new_text_that_contradicts_the_earlier_model_is_not_divergence(planted, model):
+    lines = [re.sub(r"t(\d)w(\d)", r"t\2w\1", line) for line in planted.lines(words=8)]
+    further = vecmill.train(lines, start_from=model)
+    assert further.most_similar("t1w2", 1)[0].key.endswith("w2")
 
 
 def test_a_corpus_without_any_pair_is_refused():

@@ -14,7 +14,7 @@ import pyarrow.csv
 from vecmill.errors import InputError, quoted
 from vecmill.files import HEAD, Input
 
-LONGEST_ROW = 16 << 20  # bytes
+LONGEST_ROW = 4 << 20  # bytes. It is Arrow's block size, and Arrow reads up to 32 blocks ahead
 _SEPARATORS = ",\t;|"
 _SAMPLED_ROWS = 500
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")

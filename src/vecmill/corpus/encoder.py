@@ -45,9 +45,8 @@ class Encoder:
                 elif _is_full(self._pieces):
                     self._forget_pieces()
                 finding = run(self._find, batch)
-                batch = list(
-                    itertools.islice(blocks, min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE))
-                )  # read meanwhile
+                wanted = min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)
+                batch = list(itertools.islice(blocks, wanted))  # read while the threads work
                 found, known = list(finding), len(self._pieces)
                 for table, numbers, missing, strings in found:
                     numbers[missing] = table.add(strings)

@@ -7,7 +7,6 @@ import numpy as np
 from vecmill.arrays import Array
 from vecmill.jit import compiled, helper
 
-
 _FILTER_BITS = 19
 
 

@@ -18,7 +18,10 @@ _GAP = regex.compile(
 )
 # Underscores and joiners belong only inside a word.
 _NOT_A_WORD = re.compile(
-    r"[_\ufe0f\u200c\u200d](?<![^\s].)[_\ufe0f\u200c\u200d]*|[_\ufe0f](?<![_\ufe0f].)[_\ufe0f]*+(?!\S)"
+    r"""[_\ufe0f\u200c\u200d]
+        (?: (?<!\S.) [_\ufe0f\u200c\u200d]*                             # at the start of one
+          | (?<=[^_\ufe0f][_\ufe0f]) [_\ufe0f]*+ (?!\S) )               # at its end""",
+    re.VERBOSE,
 )
 
 
@@ -37,6 +40,7 @@ def separate_at_whitespace(text: str, keep_case: bool) -> str:
 
 
 def separate_words(text: str, keep_case: bool) -> str:
+    text = text.replace(",\n", "\n").replace(".\n", "\n")  # the commonest gaps, far faster than by the pattern
     text = _GAP.sub(" ", standard_spelling(text).replace("’", "'"))
     text = separate_han(_NOT_A_WORD.sub("", text))
     return text if keep_case else text.lower()

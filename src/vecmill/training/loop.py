@@ -28,6 +28,7 @@ class Loop:
     checkpoint: Checkpoint | None
     checkpoint_every: float
     on_progress: Callable[[Progress], None]
+    starts_trained: bool
 
     def run(self) -> tuple[list[float], float]:
         """Train to the end, from any checkpoint. Return each epoch's loss, and how many were trained now."""
@@ -44,7 +45,8 @@ class Loop:
                 # All ranks must take the same branches, so they pool what they know.
                 *loss_of_all, due, stops, stop_sum = team.add_up(np.r_[loss, is_due, bool(signals), sum(signals[:1])])
                 losses[position.epoch] += loss_of_all
-                self._check(losses[position.epoch])
+                # Earlier vectors may at first fit new text worse than none would.
+                self._check(losses[position.epoch], _ENOUGH_PAIRS, 10 if self.starts_trained else 1.1)
                 number, is_last = position.epoch * rounds + position.done, position.epochs_done == plan.epochs
                 wants_checkpoint = bool(self.checkpoint and (wants_checkpoint or due or stops) and not is_last)
                 # An exchange out of turn would change a reproducible run, so there a checkpoint waits for one.
@@ -56,8 +58,16 @@ class Loop:
                     if stops:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
                 self._report(position, start, started, losses[position.epoch])
-        self._check(losses.sum(0), enough=1)
-        return [total / weight for total, weight in losses.tolist() if weight], plan.epochs - start.epochs_done
+        if not self.starts_trained or plan.epochs > 1:
+            self._check(losses[plan.epochs // 2 if self.starts_trained else 0 :].sum(0), 1, 1.1)
+        return self._per_pair(losses), plan.epochs - start.epochs_done
+
+    def _per_pair(self, losses: Array) -> list[float]:
+        """In a tiny corpus, subsampling may leave an epoch without a pair. Its loss is that of the one before."""
+        per_pair = [untrained_loss(self.plan.settings.negatives)]
+        for total, weight in losses.tolist():
+            per_pair.append(total / weight if weight else per_pair[-1])
+        return per_pair[1:]
 
     def _restore(self, fingerprint: str) -> tuple[Position, Array]:
         saved = None
@@ -81,11 +91,11 @@ class Loop:
         rounds = math.ceil(longest_share / round_tokens)
         return rounds, piece_length(self.plan, longest_share // rounds, self.backend.longest_piece)
 
-    def _check(self, loss: Array, enough: float = _ENOUGH_PAIRS) -> None:
+    def _check(self, loss: Array, enough: float, tolerance: float) -> None:
         """The limit on a step keeps diverging vectors finite, so it is the loss that tells."""
         total, weight = loss
         untrained = untrained_loss(self.plan.settings.negatives)
-        if not math.isfinite(total) or (weight >= enough and total / weight > 1.1 * untrained):
+        if not math.isfinite(total) or (weight >= enough and total / weight > tolerance * untrained):
             raise TrainingError(
                 f"training diverged: the loss is {total / weight:.3g}, where untrained vectors have {untrained:.3g}. "
                 f"Use a --learning-rate well below {self.plan.learning_rate:g}."

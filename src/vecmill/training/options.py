@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from pathlib import Path
+from os.path import isfile
 from typing import Any
 
 from vecmill.corpus.source import Corpus
@@ -29,7 +29,7 @@ def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) 
     for name in options.keys() - {*_READING, *_TRAINING}:
         guess = _GENSIM_NAMES.get(name) or next(iter(difflib.get_close_matches(name, _READING + _TRAINING)), None)
         raise SettingsError(f"train() has no setting {name!r}." + (f" Did you mean {guess!r}?" if guess else ""))
-    if isinstance(source, list | tuple) and source and all(isinstance(item, str) and _is_file(item) for item in source):
+    if isinstance(source, list | tuple) and source and all(isinstance(item, str) and isfile(item) for item in source):
         raise InputError(
             f"{quoted(source[0])} is a file, but strings in a list are texts. Give files as pathlib.Path objects."
         )
@@ -41,10 +41,6 @@ def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) 
     if corpus.baskets and settings.phrases:
         raise SettingsError("--phrases joins neighbours, and --baskets have none. Use one or the other.")
     return corpus, settings
-
-
-def _is_file(text: str) -> bool:
-    return len(text) < 250 and "\0" not in text and Path(text).is_file()
 
 
 def _matching(earlier: Vectors, corpus: Corpus, options: dict[str, Any]) -> tuple[Corpus, dict[str, Any]]:

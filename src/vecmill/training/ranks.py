@@ -78,6 +78,7 @@ class Ranks(Team):
             for table in own if differ else ():
                 dist.broadcast(table, 0, self._table_group)
         self._agreed = [table.clone() for table in own]
+        self._buffer = own[0].new_empty(2 * _ROWS_AT_ONCE * (own[0].shape[1] + 1))
 
     def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
         rows = len(tables.inputs) if everything else min(rows_due(round_number, self.size), len(tables.inputs))
@@ -89,7 +90,7 @@ class Ranks(Team):
 
     def _merge(self, own: list[torch.Tensor], agreed: list[torch.Tensor]) -> None:
         rows, width = own[0].shape
-        message = own[0].new_empty(2 * rows * (width + 1))
+        message = self._buffer[: 2 * rows * (width + 1)]
         changes, squares = message[2 * rows :].view(2, rows, width), message[: 2 * rows].view(2, rows)
         for k in range(2):
             torch.sub(own[k], agreed[k], out=changes[k])

@@ -17,12 +17,12 @@ from vecmill.files import STANDARD_INPUT, PathLike, check_output
 from vecmill.machine import usable_cores
 from vecmill.settings import CHECKPOINT_SECONDS, Settings, checked
 from vecmill.training import tables
-from vecmill.training.backend import check_cuda, choose_device, open_backend
+from vecmill.training.backend import Tables, check_cuda, choose_device, open_backend
 from vecmill.training.checkpoint import Checkpoint
 from vecmill.training.continuing import Continuation
 from vecmill.training.loop import Loop
 from vecmill.training.options import defining_options, sort_options
-from vecmill.training.plan import make_plan
+from vecmill.training.plan import Plan, make_plan
 from vecmill.training.progress import Progress
 from vecmill.training.subwords import fit_subwords
 from vecmill.training.team import Team, joined, launched_rank
@@ -124,37 +124,38 @@ def _train(
     plan = make_plan(encoded, settings, team.size)
     plan = replace(plan, settings=replace(plan.settings, device=choose_device(plan, settings)))
     tables.check_memory(plan, team.size)
-    continuation = earlier and Continuation(earlier, encoded.vocabulary)
+    continuation = Continuation(earlier, encoded.vocabulary) if earlier else None
     with contextlib.closing(open_backend(plan)) as backend:
         with backend.on_host() as host:
             tables.randomize(host, settings.dim, settings.seed)
             if continuation:
                 continuation.fill(host)
-        loss, epochs_trained = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress).run()
+        loop = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress, starts_trained=bool(earlier))
+        loss, epochs_trained = loop.run()
         with backend.on_host() as host:
-            pass
+            vectors = _vectors_from(host, plan, continuation)
+
+    seconds = {"read": read - started, "train": time.perf_counter() - read}
+    found = {"column": encoded.column or corpus.column, "device": plan.settings.device}
+    vectors.run = Run(
+        settings=defining_options(corpus, plan.settings) | found,
+        tokens=encoded.tokens,
+        tokens_in_vocabulary=int(encoded.vocabulary.counts.sum()),
+        loss=loss,
+        seconds=seconds,
+        words_per_second=encoded.tokens * epochs_trained / seconds["train"],
+        exchange=dict(team.traffic),
+    )
+    return vectors
+
+
+def _vectors_from(trained: Tables, plan: Plan, continuation: Continuation | None) -> Vectors:
     if continuation:
-        keys, matrix, counts, state = continuation.finish(host)
+        keys, matrix, counts, state = continuation.finish(trained)
     else:
-        (keys, counts), (matrix, state) = encoded.vocabulary, tables.finish(host, settings)
+        (keys, counts), (matrix, state) = plan.corpus.vocabulary, tables.finish(trained, plan.settings)
     subwords = None
-    if settings.subwords:
+    if plan.settings.subwords:
         subwords, corrected = fit_subwords(keys, matrix, counts, plan.threads)
         np.copyto(matrix, corrected, where=continuation.was_trained[:, None] if continuation else True)
-
-    described = defining_options(corpus, plan.settings) | {
-        "column": encoded.column or corpus.column,
-        "device": plan.settings.device,
-    }
-    seconds = {"read": read - started, "train": time.perf_counter() - read}
-    run = Run(
-        described,
-        encoded.tokens,
-        int(encoded.vocabulary.counts.sum()),
-        loss,
-        encoded.is_items,
-        seconds,
-        encoded.tokens * epochs_trained / seconds["train"],
-        dict(team.traffic),
-    )
-    return Vectors(keys, matrix, counts=counts, tokenizer=encoded.tokenizer, run=run, state=state, subwords=subwords)
+    return Vectors(keys, matrix, counts=counts, tokenizer=plan.corpus.tokenizer, state=state, subwords=subwords)

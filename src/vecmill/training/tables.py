@@ -1,5 +1,7 @@
 """The tables before training, and the vectors that are made of them afterwards."""
 
+import math
+
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
@@ -18,7 +20,7 @@ _NUMBERS_AT_ONCE = 1 << 18
 def check_memory(plan: Plan, ranks: int) -> None:
     settings = plan.settings
     copies = 2 + 2 * (ranks > 1) + 13 * settings.subwords  # five n-grams a word, and the solver's arrays
-    needed, available = copies * plan.rows * (settings.dim + 15) // 16 * 16 * 4, usable_memory()
+    needed, available = 4 * copies * plan.rows * 16 * math.ceil(settings.dim / 16), usable_memory()
     if needed > available:
         raise SettingsError(
             f"{plan.rows:,} keys of {settings.dim:,} dimensions need {gigabytes(needed)} of memory, and there are "

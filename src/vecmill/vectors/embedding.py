@@ -1,5 +1,6 @@
 """Texts to mean vectors, through the corpus encoder."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,13 +10,14 @@ from vecmill.arrays import Array, FloatArray, grown
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.reader import Reader
 from vecmill.corpus.source import Corpus
-from vecmill.corpus.strings import NEWLINE, StringTable
-from vecmill.jit import compiled
+from vecmill.corpus.strings import NEWLINE, Strings, StringTable, pack
+from vecmill.jit import compiled, prefetch
 from vecmill.machine import map_ahead, usable_cores
 from vecmill.text.tokenizer import Tokenizer
 from vecmill.vectors.vectors import Vectors
 
 _NO_VECTOR = -1
+_AHEAD = 10  # rows that are being fetched while one is added
 _TEXTS_AT_ONCE = 1 << 15
 
 
@@ -27,11 +29,24 @@ class _TokenRows:
         self.rows, self._known = np.zeros(1, np.int64), 1
         self.built, self._built_count = np.zeros((0, vectors.dim), np.float32), 0
 
+    def _look_up(self, tokens: Strings) -> Array:
+        """In Python while the tokens are few. Once they are many, it pays to number the keys in a table."""
+        if len(self.table) < len(self.vectors) // 2 or len(self._keys) != len(self.vectors) + 1:
+            return self.vectors.rows_of(tokens.decode(), _NO_VECTOR)  # also if "\n", number 0 there, is a key
+        return np.maximum(self._keys.find(tokens).astype(np.int64) - 1, _NO_VECTOR)
+
+    @functools.cached_property
+    def _keys(self) -> StringTable:
+        table = StringTable()
+        table.add(pack(self.vectors.keys))
+        return table
+
     def catch_up(self) -> None:
-        tokens = self.table.strings(self._known).decode()
-        rows = self.vectors.rows_of(tokens, _NO_VECTOR)
-        for k in np.flatnonzero(rows == _NO_VECTOR).tolist() if self.vectors.subwords else ():
-            if self.vectors.subwords and (vector := self.vectors.subwords.vector(tokens[k])) is not None:
+        tokens, subwords = self.table.strings(self._known), self.vectors.subwords
+        rows = self._look_up(tokens)
+        unknown = np.flatnonzero(rows == _NO_VECTOR)
+        for k, token in zip(unknown, tokens.select(unknown).decode(), strict=True) if subwords else ():
+            if subwords and (vector := subwords.vector(token)) is not None:
                 self.built = grown(self.built, self._built_count + 1)
                 self.built[self._built_count], rows[k] = vector, len(self.vectors) + self._built_count
                 self._built_count += 1
@@ -81,7 +96,10 @@ def _means(
     numbers: Array, rows: Array, built: FloatArray, matrix: FloatArray, means: FloatArray, counts: Array
 ) -> None:
     text, dim = 0, matrix.shape[1]
-    for number in numbers:
+    for at in range(len(numbers)):
+        number, ahead = numbers[at], rows[numbers[min(at + _AHEAD, len(numbers) - 1)]]
+        for column in range(0, dim + 15, 16):
+            prefetch(matrix, ahead * dim + column, False)
         row = rows[number]
         if number == NEWLINE:
             text += 1

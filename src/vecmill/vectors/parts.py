@@ -16,7 +16,6 @@ class Run:
     tokens: int  # in one pass, before any is dropped
     tokens_in_vocabulary: int
     loss: list[float]  # per pair of centre and context, for each epoch
-    is_items: bool = False
     # These are not saved, so that the same run gives the same file.
     seconds: dict[str, float] = field(default_factory=dict)
     words_per_second: float = 0.0

@@ -41,7 +41,7 @@ class LockFree:
         )
         self._kernel = kernel_for(self._shape)
         self._limit = np.float32(step_limit(settings.dim))
-        self._loss_every = int(np.clip(len(plan.corpus.ids) / 4 / _LOSS_SAMPLES, 7, 255)) | 1
+        self._loss_every = int(np.clip(len(plan.corpus.ids) / 4 / _LOSS_SAMPLES, 1, 255)) | 1
         self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)
         self._pool = ThreadPoolExecutor(self._threads)
         self.tables = Tables(aligned(plan.rows, self._shape.width), aligned(plan.rows, self._shape.width))

@@ -140,64 +140,6 @@ def move(table: Table, word: int, column: int, gradient: Any, rate: Any, limit: 
     store(table.values, place, load(table.values, place, part) + maximum(minimum(change, limit), -limit))
 
 
-@functools.cache
-def kernel_for(shape: Shape) -> Callable[[Table, Table, Text, Leans, Step, Scratch], None]:
-    width, span, shared = shape
-    stride, part = shape.stride, shape.part
-    whole_parts, rest = width - width % part, width % part
-    context_pairs = PAIRS - 1 + span // 2
-
-    def train_tiles(inputs: Table, outputs: Table, text: Text, leans: Leans, step: Step, scratch: Scratch) -> None:
-        ways = len(leans.weights) // stride
-        way, until_loss = step.phase % ways, step.phase % step.loss_every
-        for tile in range(step.tiles):
-            rate = float32(step.first_rate + (step.last_rate - step.first_rate) * tile / step.tiles)
-            way = way + 1 if way + 1 < ways else 0
-            at = span + tile * CENTRES
-            first = at - leans.least - way
-
-            gather(inputs, text, at, first, tile, scratch, shape)
-            for pair in range(PAIRS):
-                prefetch_row(inputs, text.centres[uint64(at + CENTRES + 2 * pair)], width)
-                prefetch_row(inputs, text.centres[uint64(at + CENTRES + 2 * pair + 1)], width)
-                score(outputs, pair, scratch, shape, stride)
-
-            for pair in range(PAIRS):
-                weights, lean = leans.weights, way * stride
-                if text.lines[uint64(first + 2 * pair)] != text.lines[uint64(first + 2 * pair + span - 1)]:
-                    weigh_within_lines(text, at + 2 * pair, first + 2 * pair, leans, lean, scratch, shape)
-                    weights, lean = scratch.weights, 0
-                until_loss -= 1
-                if until_loss < 0:
-                    add_loss(weights, lean, pair * stride, scratch, shape)
-                    until_loss = step.loss_every - 1
-                turn_scores_into_pulls(weights, lean, leans, pair * stride, scratch, stride)
-
-            for pair in range(PAIRS):
-                prefetch_row(outputs, text.words[uint64(first + CENTRES + span + 2 * pair)], width)
-                prefetch_row(outputs, text.words[uint64(first + CENTRES + span + 2 * pair + 1)], width)
-                for k in range(pair, shared, PAIRS):
-                    prefetch_row(outputs, text.negatives[uint64((tile + 1) * shared + k)], width)
-                words = text.centres[uint64(at + 2 * pair)], text.centres[uint64(at + 2 * pair + 1)]
-                for column in range(0, whole_parts, part):
-                    move_centres(inputs, outputs, words, pair, column, rate, step.limit, scratch, shape, stride, part)
-                move_centres(inputs, outputs, words, pair, whole_parts, rate, step.limit, scratch, shape, stride, rest)
-
-            for two in range(context_pairs + shared // 2):
-                if two < context_pairs:  # each pair of centres that sees these contexts sees them two places earlier
-                    words = text.words[uint64(first + 2 * two)], text.words[uint64(first + 2 * two + 1)]
-                    seen_by = max(0, two + 1 - span // 2), min(PAIRS, two + 1), 4 * two, stride - 4
-                else:
-                    k = tile * shared + 2 * (two - context_pairs)
-                    words = text.negatives[uint64(k)], text.negatives[uint64(k + 1)]
-                    seen_by = 0, PAIRS, 2 * span + 4 * (two - context_pairs), stride
-                for column in range(0, whole_parts, part):
-                    move_targets(outputs, words, seen_by, column, rate, step.limit, scratch, width, part)
-                move_targets(outputs, words, seen_by, whole_parts, rate, step.limit, scratch, width, rest)
-
-    return compiled(train_tiles, "_".join(map(str, shape)), fastmath=True, _nrt=False)
-
-
 @inlined
 def move_centres(
     inputs: Table,
@@ -233,6 +175,7 @@ def move_targets(
     width: int,
     part: int,
 ) -> None:
+    """`seen_by` is a range of pairs, where pair 0 would have its pulls on these targets, and the step between pairs."""
     first_pair, end_pair, first_pull, stride = seen_by
     a = b = zeros(part)
     for pair in range(first_pair, end_pair):
@@ -242,3 +185,65 @@ def move_targets(
             b = b + centre * scratch.pulls[uint64(first_pull + pair * stride + i + 2)]
     move(outputs, words[0], column, a, rate, limit, width, part)
     move(outputs, words[1], column, b, rate, limit, width, part)
+
+
+@functools.cache
+def kernel_for(shape: Shape) -> Callable[[Table, Table, Text, Leans, Step, Scratch], None]:
+    width, span, shared = shape
+    stride, part = shape.stride, shape.part
+    whole_parts, rest = width - width % part, width % part
+    context_pairs = PAIRS - 1 + span // 2
+
+    def train_tiles(inputs: Table, outputs: Table, text: Text, leans: Leans, step: Step, scratch: Scratch) -> None:
+        ways = len(leans.weights) // stride
+        way, until_loss = step.phase % ways, step.phase % step.loss_every
+        for tile in range(step.tiles):
+            rate = float32(step.first_rate + (step.last_rate - step.first_rate) * tile / step.tiles)
+            way = way + 1 if way + 1 < ways else 0
+            at = span + tile * CENTRES
+            first = at - leans.least - way
+
+            # Score each pair of centres against its targets. All along, fetch the next tile's rows, a few at a time.
+            gather(inputs, text, at, first, tile, scratch, shape)
+            for pair in range(PAIRS):
+                prefetch_row(inputs, text.centres[uint64(at + CENTRES + 2 * pair)], width)
+                prefetch_row(inputs, text.centres[uint64(at + CENTRES + 2 * pair + 1)], width)
+                score(outputs, pair, scratch, shape, stride)
+
+            # A score becomes a pull: weight * (label - sigmoid(score)).
+            for pair in range(PAIRS):
+                weights, lean = leans.weights, way * stride
+                if text.lines[uint64(first + 2 * pair)] != text.lines[uint64(first + 2 * pair + span - 1)]:
+                    weigh_within_lines(text, at + 2 * pair, first + 2 * pair, leans, lean, scratch, shape)
+                    weights, lean = scratch.weights, 0
+                until_loss -= 1
+                if until_loss < 0:
+                    add_loss(weights, lean, pair * stride, scratch, shape)
+                    until_loss = step.loss_every - 1
+                turn_scores_into_pulls(weights, lean, leans, pair * stride, scratch, stride)
+
+            # Centres move by pulls x targets.
+            for pair in range(PAIRS):
+                prefetch_row(outputs, text.words[uint64(first + CENTRES + span + 2 * pair)], width)
+                prefetch_row(outputs, text.words[uint64(first + CENTRES + span + 2 * pair + 1)], width)
+                for k in range(pair, shared, PAIRS):
+                    prefetch_row(outputs, text.negatives[uint64((tile + 1) * shared + k)], width)
+                words = text.centres[uint64(at + 2 * pair)], text.centres[uint64(at + 2 * pair + 1)]
+                for column in range(0, whole_parts, part):
+                    move_centres(inputs, outputs, words, pair, column, rate, step.limit, scratch, shape, stride, part)
+                move_centres(inputs, outputs, words, pair, whole_parts, rate, step.limit, scratch, shape, stride, rest)
+
+            # Targets move by pulls x centres, also two at a time.
+            for two in range(context_pairs + shared // 2):
+                if two < context_pairs:  # each pair of centres that sees these contexts sees them two places earlier
+                    words = text.words[uint64(first + 2 * two)], text.words[uint64(first + 2 * two + 1)]
+                    seen_by = max(0, two + 1 - span // 2), min(PAIRS, two + 1), 4 * two, stride - 4
+                else:
+                    k = tile * shared + 2 * (two - context_pairs)
+                    words = text.negatives[uint64(k)], text.negatives[uint64(k + 1)]
+                    seen_by = 0, PAIRS, 2 * span + 4 * (two - context_pairs), stride
+                for column in range(0, whole_parts, part):
+                    move_targets(outputs, words, seen_by, column, rate, step.limit, scratch, width, part)
+                move_targets(outputs, words, seen_by, whole_parts, rate, step.limit, scratch, width, rest)
+
+    return compiled(train_tiles, "_".join(map(str, shape)), fastmath=True, _nrt=False)

@@ -43,9 +43,9 @@ class Shape(NamedTuple):
 
     @property
     def part(self) -> int:
-        """Floats of a row that are moved at once. Two such parts fill the registers, less four for operands."""
+        """Floats of a row that are moved at once. Two such parts and their operands must fit in the registers."""
         vectors = self.width // LANES
-        parts = -(-vectors // (REGISTERS // 2 - 2))
+        parts = -(-vectors // (REGISTERS // 5 + 2))
         return -(-vectors // parts) * LANES
 
 

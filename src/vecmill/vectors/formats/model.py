@@ -14,7 +14,7 @@ from vecmill.vectors.parts import Run, Subwords, TrainingState
 from vecmill.vectors.vectors import Vectors
 
 VERSION = 1
-_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_items"
+_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss"
 
 
 def is_safetensors(head: bytes) -> bool:
