@@ -21,7 +21,7 @@ from vecmill.text.tokenizer import NAMES, Tokenizer
         ("yes😂😂🇫🇷🇩🇪1️⃣", "yes 😂 😂 🇫🇷 🇩🇪 1️⃣"),
         ("(see item 8) oh no:(", "( see item 8 ) oh no :("),
         ("310 - 2044 . . .", "310 - 2044 . . ."),
-        ("so good :D &lt;3 #Friday", "so good :D <3 #friday"),
+        ("so good :D &lt;3 #Friday <33", "so good :D <3 #friday <33"),
         ("R&amp;B &amp;lt;3 a&#10;b &bogus;", "r & b <3 a b & bogus ;"),
         ("SOOOOO cooool 10000", "sooo coool 10000"),
         ("@Ann: see http://t.co/AbCccccd, ok?", "@ann : see http://t.co/AbCccccd , ok ?"),
