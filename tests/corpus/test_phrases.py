@@ -40,5 +40,5 @@ def test_a_saved_model_applies_its_phrases_to_queries_texts_and_further_training
     assert (vectors["New York"] == vectors["new_york"]).all()
     assert (vectors.embed("New York!") == vectors["new_york"]).all()
     assert (vectors.embed(iter(["New York!"])) == vectors["new_york"]).all()
-    further = vecmill.train(["new york"] * 9, start_from=vectors, epochs=1)
+    further = vecmill.train(["new york t0w1"] * 9, start_from=vectors, epochs=1)
     assert further.counts[further.find("new_york")] == 209

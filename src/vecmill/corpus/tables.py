@@ -49,7 +49,7 @@ class Table:
             return self.find(wanted, "--column")
         names = [name for name in self.names if name not in besides]
         cells = {name: self._sampled_texts(name) for name in names}
-        lettered = [name for name in names if 2 * sum(map(str.isalpha, text := "".join(cells[name]))) > len(text)]
+        lettered = [name for name in names if 3 * sum(map(str.isalpha, text := "".join(cells[name]))) > len(text)]
         prose = [
             name for name in lettered if 5 * sum(bool(_PROSE.search(cell)) for cell in cells[name]) >= len(cells[name])
         ]

@@ -41,8 +41,8 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
     """SQL that turns the `time` of every row of `events` into a number; for dates, into seconds."""
 
     def example(condition: str) -> str | None:
-        row = database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchone()
-        return row[0] if row else None
+        rows = database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
+        return rows[0][0] if rows else None
 
     if time_format:
         expression = _seconds(f"try_strptime(time, {duckdb.ConstantExpression(time_format)})")
