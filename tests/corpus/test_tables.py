@@ -28,6 +28,7 @@ FILES = {
     "tabs.tsv": 'id\ttext\n1\t"Rain, again\n2\tso "fine"\n'.encode("utf-16"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "lines.jsonl": JSONL + '\n{"id": 3, "text": null}\n{"id": 4}\n',
+    "array.jsonl": json.dumps(RECORDS, indent=1),
     "array.json": json.dumps(RECORDS, indent=1),
 }
 

@@ -1,3 +1,4 @@
+import functools
 import math
 from collections import Counter
 
@@ -8,10 +9,8 @@ import torch
 from vecmill.torch import PairBatches, SkipGramModel, to_embedding
 
 
-def named_pairs(batches, loader=None):
-    return Counter(
-        (batches.keys[a], batches.keys[b]) for batch in loader or batches for a, b in zip(*batch, strict=True)
-    )
+def named_pairs(batches, load=iter):
+    return Counter((batches.keys[a], batches.keys[b]) for batch in load(batches) for a, b in zip(*batch, strict=True))
 
 
 def test_the_loss_is_the_stated_objective():
@@ -70,7 +69,7 @@ def test_the_shrinking_window_gives_skip_grams_weights_and_epochs_differ():
 
 def test_loader_workers_divide_an_epoch():
     batches = PairBatches(["a b"] * 3000, 100, subsample=0)
-    loader = torch.utils.data.DataLoader(batches, batch_size=None, num_workers=2)
+    loader = functools.partial(torch.utils.data.DataLoader, batch_size=None, num_workers=2)
     assert named_pairs(batches, loader)["a", "b"] == pytest.approx(3000, abs=9)  # a cut may fall inside a line
 
 

@@ -146,7 +146,7 @@ def record_batches(records: Iterable[Mapping[str, Any]]) -> Iterator[pa.RecordBa
 def _json_records(stream: Input, is_lines: bool) -> Iterator[Mapping[str, Any]]:
     decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode  # ids stay exact
     lines = io.TextIOWrapper(io.BufferedReader(stream), "utf-8")
-    is_array = not is_lines and stream.head.lstrip().startswith(b"[")
+    is_array = re.match(rb"\s*\[\s*\{" if is_lines else rb"\s*\[", stream.head)  # a line may be a list of tokens
     for number, line in enumerate([lines.read()] if is_array else lines, 1):
         try:
             values = decode(line) if is_array else [decode(line)] if line.strip() else []
