@@ -94,8 +94,9 @@ def kills(corpus, count=50):
         f"{sorted(map(str, Path().iterdir()))}"
     )
     for signal in ("SIGINT", "SIGTERM"):
-        process = subprocess.Popen(arguments[:-2], stderr=subprocess.DEVNULL)
-        time.sleep(2)
+        Path("model.checkpoint").unlink(missing_ok=True)
+        process = subprocess.Popen([*arguments[:-2], "--epochs", "1000"], stderr=subprocess.DEVNULL)
+        time.sleep(5)
         process.send_signal(getattr(subprocess.signal, signal))
         started = time.perf_counter()
         process.wait()

@@ -85,7 +85,7 @@ def test_streaming_gives_the_same_text_as_a_resident_corpus_at_the_right_frequen
 
 def test_twenty_words_find_their_clusters_behind_the_same_loop(planted, tmp_path):
     vectors = vecmill.train(
-        planted.lines(150, topics=4, words=5), device="cuda", dim=16, epochs=4, output=tmp_path / "m"
+        planted.lines(150, topics=4, words=5), device="cuda", dim=16, epochs=12, output=tmp_path / "m"
     )
     assert planted.purity(vectors) == 1
     assert vectors.run.loss[-1] < vectors.run.loss[0]

@@ -52,12 +52,12 @@ def test_torchrun_ranks_agree_on_the_vocabulary_and_learn_together(planted, text
         "--rdzv-endpoint=127.0.0.1:0",
         "--local-addr=127.0.0.1",
     ]
-    options = ["--dim", "16", "--epochs", "8", "--phrases", "--json"]
+    options = ["--dim", "16", "--epochs", "8", "--phrases", "--min-count", "17", "--json"]
     result = subprocess.run(
         [*torchrun, "-m", "vecmill", "train", text, "-o", tmp_path / "m", *options], capture_output=True, timeout=240
     )
     assert result.returncode == 0, result.stderr.decode()
-    together, alone = vecmill.load(tmp_path / "m"), vecmill.train(text, dim=16, epochs=1, phrases=True)
+    together, alone = vecmill.load(tmp_path / "m"), vecmill.train(text, dim=16, epochs=1, phrases=True, min_count=17)
     assert json.loads(result.stdout)["tokens"] == 480_000
     assert (together.keys, together.tokenizer) == (alone.keys, alone.tokenizer)
     assert np.array_equal(together.counts, alone.counts)
