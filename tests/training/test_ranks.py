@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import vecmill
+from vecmill.corpus.share import Share
 from vecmill.training.ranks import rows_due
 
 
@@ -65,8 +66,11 @@ def test_torchrun_ranks_agree_on_the_vocabulary_and_learn_together(planted, text
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_same_bits(start_ranks, text, tmp_path):
-    arguments = text, "--dim", 16, "--epochs", 30, "--threads", 1, "--reproducible"
+def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_same_bits(
+    start_ranks, planted, text, tmp_path
+):
+    other = planted.write(tmp_path / "other.txt", count=40_000, topics=500, seed=1)  # so each rank has its own file
+    arguments = text, other, "--dim", 16, "--epochs", 15, "--threads", 1, "--reproducible"
     checkpoint = tmp_path / "m.checkpoint"
     for fate in (signal.SIGKILL, signal.SIGSTOP):
         checkpoint.unlink(missing_ok=True)
@@ -80,6 +84,42 @@ def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_sa
     for output in ("m", "unbroken"):
         assert [rank.wait(240) for rank in start_ranks(*arguments, "-o", tmp_path / output, "--resume")] == [0, 0]
     assert (tmp_path / "m").read_bytes() == (tmp_path / "unbroken").read_bytes()
+
+
+OWN_GROUP = """
+import sys, torch.distributed as dist, vecmill
+rank, meeting, text, output = sys.argv[1:]
+dist.init_process_group("gloo", meeting, rank=int(rank), world_size=2)
+vecmill.train(text, output=output + rank, distributed=True, dim=16, epochs=1)
+dist.barrier()
+"""
+
+
+def test_in_a_program_s_own_process_group_only_rank_0_writes(text, tmp_path):
+    arguments = (tmp_path / "meeting").as_uri(), text, tmp_path / "model"
+    ranks = [subprocess.Popen([sys.executable, "-c", OWN_GROUP, rank, *arguments]) for rank in "01"]
+    assert [rank.wait(120) for rank in ranks] == [0, 0]
+    assert [path.name for path in tmp_path.glob("model*")] == ["model0"]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "expected"),
+    [
+        ((4, 5, 9), {}, [("c", None), ("ba", None)]),
+        ((4, 5, 90), {}, [("abc", 2), ("abc", 2)]),
+        ((4, 5, 9), {"group_by": "user"}, [("abc", 2), ("abc", 2)]),
+    ],
+)
+def test_ranks_take_whole_files_where_those_divide_evenly(tmp_path, sizes, options, expected):
+    for name, size in zip("abc", sizes, strict=True):
+        (tmp_path / name).write_text("x" * size)
+    parts = [Share(rank, 2, lambda own: [own] * 2).part_of(vecmill.Corpus(tmp_path, **options)) for rank in range(2)]
+    assert [("".join(path.name for path in part.paths), blocks.step) for part, blocks in parts] == expected
+
+
+def test_ranks_that_see_different_files_are_refused(text):
+    with pytest.raises(vecmill.VecmillError, match="different files"):
+        Share(0, 2, lambda own: [own, [1]]).part_of(vecmill.Corpus(text))
 
 
 def test_traffic_grows_only_with_the_logarithm_of_the_vocabulary():

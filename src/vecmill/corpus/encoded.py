@@ -5,7 +5,6 @@ import json
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,27 +12,17 @@ from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.phrases import find_and_join_phrases
 from vecmill.corpus.reader import Reader
+from vecmill.corpus.share import ALONE, Share
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.spool import Spool, naming_full_disk
 from vecmill.corpus.strings import MISSING, NEWLINE, StringTable, pack
-from vecmill.corpus.tally import Gather, Tally
+from vecmill.corpus.tally import Tally
 from vecmill.corpus.vocabulary import Vocabulary, choose_vocabulary
 from vecmill.files import name_of
 from vecmill.jit import compiled
 from vecmill.machine import usable_cores
 from vecmill.settings import Settings
 from vecmill.text.tokenizer import Tokenizer
-
-
-class Share(NamedTuple):
-    """This process reads one block in every `of`, and agrees on the counts with the others through `gather`."""
-
-    number: int = 0
-    of: int = 1
-    gather: Gather | None = None
-
-
-ALONE = Share()
 
 
 @dataclass(frozen=True)
@@ -63,11 +52,12 @@ def encode(
     always_keep: Sequence[str] = (),
 ) -> EncodedCorpus:
     """`on_tokens` hears how many have been read. Keys in `always_keep` are exempt from the minimum count."""
-    reader, spool, tally = Reader(corpus, settings.seed), Spool(), Tally()
+    part, kept = share.part_of(corpus)
+    reader, spool, tally = Reader(part, settings.seed), Spool(), Tally()
     encoder = Encoder(corpus.chosen_tokenizer, settings.threads or usable_cores())
     table_of_chunk, read = [], 0
-    for table, numbers in encoder.encode(itertools.islice(reader, share.number, None, share.of)):
-        if share.of > 1:  # the next block of this share does not go on from this one
+    for table, numbers in encoder.encode(itertools.islice(reader, kept.start, None, kept.step)):
+        if kept.step:  # the next block of this share does not go on from this one
             numbers = np.append(numbers, np.int32(NEWLINE))
         with naming_full_disk():
             table_of_chunk.append(tally.add(table, numbers))

@@ -39,22 +39,24 @@ class Encoder:
         with ThreadPoolExecutor(self._threads) as pool:
             run = pool.map if self._threads > 1 else map
             batch = list(itertools.islice(blocks, 1))  # all of the first block is new, so threads cannot help with it
+            encoded: list[tuple[StringTable, Array]] = []
             while batch:
                 if _is_full(self._tokens):
                     self._forget_tokens()
                 elif _is_full(self._pieces):
                     self._forget_pieces()
                 finding = run(self._find, batch)
-                wanted = min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)
-                batch = list(itertools.islice(blocks, wanted))  # read while the threads work
+                # While the threads work, hand over the last batch and read the next.
+                yield from encoded
+                batch = list(itertools.islice(blocks, min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)))
                 found, known = list(finding), len(self._pieces)
                 for table, numbers, missing, strings in found:
                     numbers[missing] = table.add(strings)
                 firsts = range(known, len(self._pieces), _PIECES_AT_ONCE)
                 for first, tokens in zip(firsts, run(self._tokenize, firsts), strict=True):
                     self._add_expansions(first, tokens)
-                for numbers in run(self._expand, found):
-                    yield self._tokens, numbers
+                encoded = [(self._tokens, numbers) for numbers in run(self._expand, found)]
+            yield from encoded
 
     def _forget_tokens(self) -> None:
         self._tokens = StringTable()

@@ -16,7 +16,7 @@ import torch
 import torch.distributed as dist
 
 from vecmill.arrays import Array
-from vecmill.corpus.encoded import Share
+from vecmill.corpus.share import Share
 from vecmill.errors import SettingsError, TrainingError
 from vecmill.training.backend import Tables
 from vecmill.training.merge import merged_share
@@ -49,23 +49,23 @@ def _naming_loss_of_contact() -> Iterator[None]:
 
 
 class Ranks(Team):
-    def __init__(self, table_group: Any) -> None:
+    def __init__(self, group: Any, table_group: Any) -> None:
         super().__init__()
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
         self.share = Share(self.rank, self.size, self.gather)
-        self._table_group = table_group
+        self._group, self._table_group = group, table_group
         self._agreed: list[torch.Tensor] = []  # each row as it was after its last exchange
 
     def gather(self, value: Any) -> list[Any]:
         values: list[Any] = [None] * self.size
         with _naming_loss_of_contact():
-            dist.all_gather_object(values, value)
+            dist.all_gather_object(values, value, self._group)
         return values
 
     def add_up(self, values: Array) -> Array:
         total = torch.tensor(values)
         with _naming_loss_of_contact():
-            dist.all_reduce(total)
+            dist.all_reduce(total, group=self._group)
         return total.numpy()
 
     def round_tokens(self, plan: Plan, preferred: int) -> int:
@@ -110,14 +110,15 @@ def connected(device: str) -> Iterator[Ranks]:
     patience = datetime.timedelta(seconds=float(os.environ.get("VECMILL_RANK_TIMEOUT", 300)))
     is_ours = not dist.is_initialized()
     on_gpu = device == "cuda" and torch.cuda.is_available()
-    if on_gpu:
-        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
+    if on_gpu and "LOCAL_RANK" in os.environ:
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     with _naming_loss_of_contact():
         if is_ours:
             dist.init_process_group("gloo", timeout=patience)
-        table_group = dist.new_group(backend="nccl", timeout=patience) if on_gpu else None
+        # The program's own group may have another timeout, or take only tensors on a GPU.
+        groups = [dist.new_group(backend=name, timeout=patience) for name in ["gloo", "nccl"][: 1 + on_gpu]]
     try:
-        yield Ranks(table_group)
+        yield Ranks(groups[0], groups[-1])
     finally:
-        if is_ours:
-            dist.destroy_process_group()
+        for group in [None] if is_ours else groups:  # None stands for all
+            dist.destroy_process_group(group)

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from vecmill.arrays import Array
-from vecmill.corpus.encoded import ALONE
+from vecmill.corpus.share import ALONE
 from vecmill.errors import require
 from vecmill.training.backend import Tables
 from vecmill.training.plan import Plan
@@ -38,7 +39,10 @@ class Team:
 
 
 def launched_rank() -> tuple[int, int]:
-    """This process's rank and the number of ranks, as torchrun sets them."""
+    """This process's rank and the number of ranks: those of the program's own process group, or else torchrun's."""
+    dist = sys.modules.get("torch.distributed")
+    if dist and dist.is_available() and dist.is_initialized():
+        return dist.get_rank(), dist.get_world_size()
     if not {"RANK", "WORLD_SIZE", "MASTER_ADDR"} <= os.environ.keys():
         return 0, 1
     return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
