@@ -31,6 +31,11 @@ def without_interpreter(code):
     return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
 
 
+def written(text, shape):
+    words, lines, negatives, (length,) = (tensor.cpu().numpy() for tensor in text)
+    return words[:length], lines[:length], negatives[: -(-length // CENTRES) * shape.turns * shape.shared]
+
+
 @pytest.mark.parametrize(("dim", "window", "negatives"), [(1, 1, 1), (100, 5, 5), (300, 16, 5), (37, 3, 40)])
 def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, dim, window, negatives):
     random = np.random.default_rng(dim)
@@ -43,39 +48,42 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
     )
     backend, shape = cuda.CudaBackend(plan), Shape.of(dim, window, negatives)
     before = random.normal(0, dim**-0.25, (2, plan.rows, dim)).astype(np.float32)
-    with backend.on_host() as tables:
+    with backend.filling() as tables:
         tables.inputs[:, :dim], tables.outputs[:, :dim] = before
     text, loss, rate = backend._feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
     backend.launch(text, rate, rate, loss)  # the rate is so low that tiles hardly see each other's steps
 
-    words, lines, drawn = (tensor.cpu().numpy() for tensor in text[:3])
+    words, lines, drawn, (length,) = (tensor.cpu().numpy() for tensor in text)
+    assert length == 69
     expected = [0, 0, 0]
-    for tile in range(text.tiles):
+    for tile in range(3 * shape.turns):
         first, turn = tile // shape.turns * CENTRES, tile % shape.turns
         pairs = [
             (words[at], words[other], (window + 1 - abs(other - at)) / window)
-            for at in range(first + window, first + window + CENTRES)
-            for other in range(at - window, at + window + 1)
-            if other != at and lines[other] == lines[at] and (other - first) % shape.turns == turn
+            for at in range(first, min(first + CENTRES, length))
+            for other in range(max(at - window, 0), min(at + window + 1, length))
+            if other != at and lines[other] == lines[at] and (other - first + window) % shape.turns == turn
         ]
         if pairs:
-            found = reference(*before, pairs, drawn.reshape(text.tiles, -1)[tile], negatives)
+            found = reference(*before, pairs, drawn[tile * shape.shared :][: shape.shared], negatives)
             expected = [total + part for total, part in zip(expected, found, strict=True)]
     for table, start, paces, gradient in zip(backend.tables, before, (plan.paces, plan.paces), expected, strict=False):
         step = rate * paces[:, None] * gradient
         assert np.abs(table[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
         assert not table[:, dim:].any()
     assert loss[0].item() == pytest.approx(expected[2], rel=0.02)
-    assert (lines >= 0).sum() == 69  # no centre at either end is dropped
 
 
 @pytest.mark.parametrize("baskets", [False, True])
 def test_streaming_gives_the_same_text_as_a_resident_corpus_at_the_right_frequencies(plan_for, baskets):
     plan = plan_for((np.random.default_rng(0).zipf(1.3, 200_000) % 50).reshape(-1, 20), baskets=baskets, subsample=0.01)
     span = epoch_span(plan, 0, 4096)
-    resident, streamed = (Feed(plan, Shape.of(16, 5, 5), DEVICE, room).sample(span) for room in (2**40, 0))
-    assert all(torch.equal(a, b) for a, b in zip(resident[:3], streamed[:3], strict=True))
-    words, negatives = resident.words[resident.lines >= 0].cpu(), resident.negatives.cpu()
+    shape = Shape.of(16, 5, 5)
+    resident, streamed = (written(Feed(plan, shape, DEVICE, room).sample(span), shape) for room in (2**40, 0))
+    assert all(np.array_equal(a, b) for a, b in zip(resident, streamed, strict=True))
+    words, lines, negatives = resident
+    assert (np.diff(lines) >= 0).all()
+    assert np.unique(lines, return_counts=True)[1].max() <= 20
     for seen, expected in [
         (words, plan.corpus.vocabulary.counts * plan.keep_chances),
         (negatives, len(negatives) * plan.negative_chances),
@@ -144,10 +152,10 @@ import triton
 from triton.backends.compiler import GPUTarget
 from vecmill.training.cuda.kernel import OPTIONS, Shape, train_tiles
 
-kinds = [*["*fp32"] * 4, *["*i32"] * 3, "*fp32", *["i32"] * 3, *["fp32"] * 4, *["constexpr"] * 7]
-aligned = {(k,): [["tt.divisibility", 16]] for k in range(8)}
+kinds = [*["*fp32"] * 4, *["*i32"] * 4, "*fp32", "i32", *["fp32"] * 4, *["constexpr"] * 7]
+aligned = {(k,): [["tt.divisibility", 16]] for k in range(9)}
 for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
-    constants = dict(zip(train_tiles.arg_names[15:], Shape.of(*settings), strict=True))
+    constants = dict(zip(train_tiles.arg_names[14:], Shape.of(*settings), strict=True))
     signature = dict(zip(train_tiles.arg_names, kinds, strict=True))
     source = triton.compiler.ASTSource(train_tiles, signature, constants, aligned)
     kernel = triton.compile(source, GPUTarget("cuda", capability, 32), OPTIONS)
@@ -165,3 +173,24 @@ def test_the_kernel_compiles_for_ampere_and_hopper_within_their_shared_memory():
 @pytest.mark.parametrize("options", [{}, {"dim": 300}, {"window": 20, "negatives": 15}, {"baskets": True}], ids=str)
 def test_a_full_card_finds_planted_clusters(planted, options):
     assert planted.purity(vecmill.train(planted.lines(200_000, topics=500), device="cuda", epochs=20, **options)) > 0.99
+
+
+@needs_gpu
+def test_tables_go_through_nccl_and_a_run_resumes_on_the_card(planted, tmp_path):
+    def stop(progress):
+        if progress.stage == "training" and progress.words > progress.total_words / 2:
+            raise KeyboardInterrupt
+
+    lines, options = (
+        planted.lines(20_000, topics=100),
+        {"device": "cuda", "distributed": True, "output": tmp_path / "m"},
+    )
+    torch.distributed.init_process_group("nccl", (tmp_path / "meeting").as_uri(), rank=0, world_size=1)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            vecmill.train(lines, checkpoint_every=0, on_progress=stop, **options)
+        vectors = vecmill.train(lines, resume=True, **options)
+    finally:
+        torch.distributed.destroy_process_group()
+    assert vectors.run.exchange["bytes"] > 0
+    assert planted.purity(vectors) > 0.99

@@ -29,8 +29,11 @@ class Backend(Protocol):
     def train(self, span: Span) -> Array:
         """Train, and return the sum of the loss on a sample of the pairs, and the weight of those pairs."""
 
-    def on_host(self) -> AbstractContextManager[Tables]:
-        """The tables as NumPy arrays. Changes to them are kept."""
+    def filling(self) -> AbstractContextManager[Tables]:
+        """NumPy arrays to fill, which then become the tables."""
+
+    def on_host(self) -> Tables:
+        """The tables as NumPy arrays."""
 
     def close(self) -> None: ...
 

@@ -1,5 +1,6 @@
 """The training loop, for every back end: rounds, loss, progress, exchanges between ranks, and checkpoints."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
@@ -33,8 +34,7 @@ class Loop:
     def run(self) -> tuple[list[float], float]:
         """Train to the end, from any checkpoint. Return each epoch's loss, and how many were trained now."""
         plan, team = self.plan, self.team
-        fingerprint = "+".join(team.gather(plan.corpus.fingerprint()))
-        start, losses = self._restore(fingerprint)
+        start, losses = self._restore()
         rounds, piece = self._divide_epoch()
         started = saved_at = time.perf_counter()
         wants_checkpoint = False
@@ -53,7 +53,7 @@ class Loop:
                 everything = is_last or (wants_checkpoint and not plan.settings.reproducible)
                 is_whole = team.exchange(self.backend.tables, number, everything)
                 if self.checkpoint and wants_checkpoint and is_whole:
-                    self._save(self.checkpoint, Saved(position, losses.tolist(), fingerprint))
+                    self._save(self.checkpoint, Saved(position, losses.tolist(), self._fingerprint))
                     saved_at, wants_checkpoint = time.perf_counter(), False
                     if stops:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
@@ -69,19 +69,24 @@ class Loop:
             per_pair.append(total / weight if weight else per_pair[-1])
         return per_pair[1:]
 
-    def _restore(self, fingerprint: str) -> tuple[Position, Array]:
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        return "+".join(self.team.gather(self.plan.corpus.fingerprint()))
+
+    def _restore(self) -> tuple[Position, Array]:
         saved = None
-        if self.checkpoint and self.team.rank == 0:
-            with self.backend.on_host() as tables:
-                saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, tables)
-        saved = self.team.gather(saved)[0]
+        if self.checkpoint and self.team.gather(self.checkpoint.path.exists())[0]:
+            fingerprint = self._fingerprint  # which all ranks work out together
+            if self.team.rank == 0:
+                with self.backend.filling() as tables:
+                    saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, tables)
+            saved = self.team.gather(saved)[0]
         self.team.agree(self.backend.tables, differ=saved is not None)
         return (saved.position, np.array(saved.losses)) if saved else (Position(), np.zeros((self.plan.epochs, 2)))
 
     def _save(self, checkpoint: Checkpoint, saved: Saved) -> None:
         if self.team.rank == 0:
-            with self.backend.on_host() as tables:
-                checkpoint.write(saved, tables)
+            checkpoint.write(saved, self.backend.on_host())
         self.team.gather(None)  # nobody leaves until it is written
 
     def _divide_epoch(self) -> tuple[int, int]:

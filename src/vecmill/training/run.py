@@ -126,16 +126,18 @@ def _train(
     tables.check_memory(plan, team.size)
     continuation = Continuation(earlier, encoded.vocabulary) if earlier else None
     with contextlib.closing(open_backend(plan)) as backend:
-        with backend.on_host() as host:
+        with backend.filling() as host:
             tables.randomize(host, settings.dim, settings.seed)
             if continuation:
                 continuation.fill(host)
         loop = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress, starts_trained=bool(earlier))
+        prepared = time.perf_counter()
         loss, epochs_trained = loop.run()
-        with backend.on_host() as host:
-            vectors = _vectors_from(host, plan, continuation)
+        trained = time.perf_counter()
+        vectors = _vectors_from(backend.on_host(), plan, continuation)
 
-    seconds = {"read": read - started, "train": time.perf_counter() - read}
+    stages = np.diff([started, read, prepared, trained, time.perf_counter()]).tolist()
+    seconds = dict(zip(("read", "prepare", "train", "finish"), stages, strict=True))
     found = {"column": encoded.column or corpus.column, "device": plan.settings.device}
     vectors.run = Run(
         settings=defining_options(corpus, plan.settings) | found,

@@ -29,6 +29,9 @@ class Span(NamedTuple):
         return int((self.ends - self.starts).sum())
 
 
+NOTHING = Span(np.zeros(1, np.int64), np.zeros(1, np.int64), 0.0, 0.0, 0)  # training it only loads the kernels
+
+
 def mixed_seed(seed: int, number: int) -> int:
     """A new 63-bit seed for each number, by SplitMix64."""
     mixed = (seed + (number + 1) * 0x9E3779B97F4A7C15) % 2**64

@@ -23,6 +23,7 @@ MOST_SHARDS = 16
 SHARD_TOKENS = 1 << 14, 1 << 17  # between two merges: enough to repay the copying, and not so many that copies go stale
 _MERGES_IN_AN_EPOCH = 32  # at least; a smaller corpus gets fewer shards
 _PLACE = 2**32 - 1
+_ROWS_TOGETHER = 128  # that one thread merges
 _AHEAD = 8  # rows that are being fetched while one is worked on
 _merged_share = helper(merged_share)
 
@@ -75,7 +76,9 @@ class Sharded(LockFree):
         centres, targets = text.words.copy(), np.concatenate([text.words, text.negatives])
         tables = []
         for shared, copies, words in zip(self._shared, self._copies, (centres, targets), strict=True):
-            used = copies.used[shard] = _localize(words, copies.words[shard], self._places[shard])
+            used = copies.used[shard] = _list_distinct(words, copies.words[shard], self._places[shard])
+            copies.words[shard, :used].sort()  # so that copying and merging go through memory in order
+            _localize(words, copies.words[shard, :used], self._places[shard])
             _copy_rows(shared.values, copies.words[shard, :used], copies.values[shard], self._shape.width)
             tables.append(Table(copies.values[shard], shared.paces[copies.words[shard, :used]]))
         local = text._replace(centres=centres, words=targets[: len(centres)], negatives=targets[len(centres) :])
@@ -89,18 +92,25 @@ class Sharded(LockFree):
 
 
 @compiled
-def _localize(words: Array, copied: Array, places: Array) -> int:
-    """Give each distinct word a place, and replace the words by their places. `places` is all -1, and ends so."""
+def _list_distinct(words: Array, distinct: Array, places: Array) -> int:
+    """`places` is all -1 at first, and again after `_localize`."""
     used = 0
-    for k in range(len(words)):
-        word = uint64(words[k])
-        is_new = places[word] < 0
-        copied[uint64(used)] = word
-        words[k] = places[word] = used if is_new else places[word]
-        used += is_new
-    for place in range(used):
-        places[copied[place]] = -1
+    for word in words:
+        distinct[uint64(used)] = word
+        used += places[uint64(word)] < 0
+        places[uint64(word)] = 0
     return used
+
+
+@compiled
+def _localize(words: Array, distinct: Array, places: Array) -> None:
+    """Replace each word by its place among the distinct ones."""
+    for place in range(len(distinct)):
+        places[distinct[place]] = place
+    for k in range(len(words)):
+        words[k] = places[uint64(words[k])]
+    for word in distinct:
+        places[word] = -1
 
 
 @compiled
@@ -120,7 +130,7 @@ def _list_copies(copies: Copies, part: int, parts: int, listed: Array) -> int:
         for place in range(copies.used[shard]):
             word = copies.words[shard, place]
             listed[uint64(count)] = np.int64(word) << 32 | shard * (copies.words.shape[1] - 1) + place
-            count += (np.uint32(word * 0x9E3779B1) * uint64(parts)) >> uint64(32) == part
+            count += (np.uint32(word // _ROWS_TOGETHER * 0x9E3779B1) * uint64(parts)) >> uint64(32) == part
     return count
 
 

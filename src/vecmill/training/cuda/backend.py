@@ -1,8 +1,6 @@
 """Training on one NVIDIA GPU. Under TRITON_INTERPRET=1, the same code runs on the CPU, slowly, for tests."""
 
 import contextlib
-import itertools
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,13 +15,13 @@ from vecmill.training.cuda.feed import Feed, Text
 from vecmill.training.cuda.kernel import CENTRES, OPTIONS, Shape, train_tiles
 from vecmill.training.objective import step_limit
 from vecmill.training.plan import Plan
-from vecmill.training.schedule import Span
+from vecmill.training.schedule import NOTHING, Span
 
 LAUNCH_TOKENS = 1 << 24
 _WORKING_BYTES = 100 * LAUNCH_TOKENS  # for sampling
 _PROGRAMS_A_MULTIPROCESSOR = 4
 _FEWEST_STEPS = 2000  # tiles that each program trains, one after another, in a run
-_LOSS_TILES = 500  # measured in each launch
+_LOSS_TOKENS = 1 << 15  # about how many of a launch's tokens have their loss measured
 
 
 def _card() -> tuple[torch.device, int, int]:
@@ -60,7 +58,7 @@ def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
 
 
 class CudaBackend:
-    longest_piece = 1 << 17
+    longest_piece = 1 << 14
 
     def __init__(self, plan: Plan) -> None:
         device, free, most_programs = _card()
@@ -81,10 +79,11 @@ class CudaBackend:
         )
         self._launch_tokens = LAUNCH_TOKENS // self._shape.turns
         self.round_tokens = int(16 * LAUNCH_TOKENS / max(plan.cost, 1) * self._programs / most_programs) + 1
+        self.train(NOTHING)
 
     def train(self, span: Span) -> Array:
         loss = self.tables.inputs.new_zeros(2)
-        launches = min(math.ceil(span.tokens / self._launch_tokens), len(span.starts))
+        launches = min(max(round(span.tokens / self._launch_tokens), 1), len(span.starts))
         try:
             for number in range(launches):
                 part = span.part(number, launches)
@@ -96,23 +95,24 @@ class CudaBackend:
             ) from error
 
     def launch(self, text: Text, first_rate: float, last_rate: float, loss: torch.Tensor) -> None:
-        if not text.tiles:
-            return
         settings = self._plan.settings
-        stride = next(step for step in itertools.count(int(0.618 * text.tiles) + 1) if math.gcd(step, text.tiles) == 1)
-        train_tiles[(min(self._programs, text.tiles),)](
-            *self.tables, *self._paces, text.words, text.lines, text.negatives, loss,
-            text.tiles, stride, text.tiles // _LOSS_TILES + 1, first_rate, last_rate,
+        train_tiles[(self._programs,)](
+            *self.tables, *self._paces, *text, loss, len(text.words) // _LOSS_TOKENS | 1, first_rate, last_rate,
             settings.negatives / self._shape.shared, step_limit(settings.dim),
             *self._shape, **OPTIONS,
         )  # fmt: skip
 
     @contextlib.contextmanager
-    def on_host(self) -> Iterator[Tables]:
-        copies = [table.to("cpu", copy=True) for table in self.tables]
-        yield Tables(*(copy.numpy() for copy in copies))
-        for table, copy in zip(self.tables, copies, strict=True):
-            table.copy_(copy)
+    def filling(self) -> Iterator[Tables]:
+        yield (filled := Tables(*(np.zeros(table.shape, np.float32) for table in self.tables)))
+        for table, values in zip(self.tables, filled, strict=True):
+            table.copy_(torch.from_numpy(values))
+
+    def on_host(self) -> Tables:
+        # NumPy's arrays, unlike torch's, get huge pages.
+        return Tables(
+            *(torch.from_numpy(np.empty(table.shape, np.float32)).copy_(table).numpy() for table in self.tables)
+        )
 
     def close(self) -> None:
         del self.tables, self._feed, self._paces

@@ -1,27 +1,29 @@
 """Getting the corpus onto the card, and sampling it there."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from vecmill.arrays import BREAK, UNKNOWN
-from vecmill.training.cuda.kernel import CENTRES, Shape
+from vecmill.arrays import Array
+from vecmill.training.cuda.kernel import Shape
+from vecmill.training.cuda.sampling import BLOCK, draw_negatives, subsample
 from vecmill.training.plan import Plan
 from vecmill.training.sampling import alias_table
-from vecmill.training.schedule import Span
+from vecmill.training.schedule import Span, mixed_seed
 
-_UPLOAD_TOKENS = 1 << 24
+_UPLOAD_TOKENS = 1 << 22
 
 
 class Text(NamedTuple):
-    """Words that survived subsampling, between margins of padding, and each tile's negatives."""
+    """Words that survived subsampling, and each tile's negatives. The arrays are longer than what was written."""
 
     words: Tensor
     lines: Tensor
     negatives: Tensor
-    tiles: int
+    length: Tensor  # one number: how many words there are
 
 
 class Feed:
@@ -29,56 +31,55 @@ class Feed:
 
     def __init__(self, plan: Plan, shape: Shape, device: torch.device, room: int) -> None:
         self._corpus, self._shape, self._device = plan.corpus, shape, device
-        self._random = torch.Generator(device)
-        self._keep = torch.tensor(np.r_[0, 0, plan.keep_chances], dtype=torch.float32, device=device)  # marks first
+        self._keep = torch.tensor(plan.keep_chances, dtype=torch.float32, device=device)
         self._aliases = torch.tensor(alias_table(plan.negative_chances).astype(np.int64), device=device)
         self._copier = torch.cuda.Stream(device) if device.type == "cuda" else None
         self._resident = None
         if (ids := plan.corpus.ids).nbytes <= room:
             self._resident = torch.empty(len(ids), dtype=torch.int32, device=device)
             for first in range(0, len(ids), _UPLOAD_TOKENS):
-                self._resident[first : first + _UPLOAD_TOKENS] = torch.tensor(ids[first : first + _UPLOAD_TOKENS])
+                part = slice(first, first + _UPLOAD_TOKENS)
+                self._resident[part] = self._upload([ids[part]], torch.int32)
 
-    def _fetch(self, span: Span) -> Tensor:
-        """The span's pieces, each followed by a break. The copy overlaps whatever kernel is still running."""
-        cuts = [slice(*cut) for cut in zip(span.starts.tolist(), span.ends.tolist(), strict=True)]
-        if self._resident is not None:
-            mark = self._resident.new_full((1,), BREAK)
-            return torch.cat([part for cut in cuts for part in (self._resident[cut], mark)])
-        staged = torch.empty(span.tokens + len(cuts), dtype=torch.int32, pin_memory=self._copier is not None)
-        np.concatenate(
-            [part for cut in cuts for part in (self._corpus.ids[cut], np.full(1, BREAK, np.int32))], out=staged.numpy()
-        )
+    def _upload(self, parts: list[Array], kind: torch.dtype) -> Tensor:
+        """The parts, joined. The copy overlaps whatever kernel is still running."""
+        staged = torch.empty(sum(map(len, parts)), dtype=kind, pin_memory=self._copier is not None)
+        np.concatenate(parts, out=staged.numpy())
         if self._copier is None:
             return staged
         with torch.cuda.stream(self._copier):
-            ids = staged.to(self._device, non_blocking=True)
+            copy = staged.to(self._device, non_blocking=True)
         torch.cuda.current_stream(self._device).wait_stream(self._copier)
-        ids.record_stream(torch.cuda.current_stream(self._device))
-        return ids
+        copy.record_stream(torch.cuda.current_stream(self._device))
+        return copy
 
-    def _below(self, limit: int, count: int) -> Tensor:
-        # From 62 bits: for a small limit, torch takes 32 bits modulo the limit, which favours the first rows.
-        return torch.randint(2**62, (count,), generator=self._random, device=self._device) % limit
+    def _new(self, length: int) -> Tensor:
+        return torch.empty(length, dtype=torch.int32, device=self._device)
 
     def sample(self, span: Span) -> Text:
-        self._random.manual_seed(span.seed)
-        ids = self._fetch(span)
-        chances = self._keep.index_select(0, ids - UNKNOWN)
-        kept = (torch.rand(len(ids), generator=self._random, device=self._device) < chances).nonzero()[:, 0]
-        words, lines = ids[kept], torch.cumsum(ids == BREAK, 0, dtype=torch.int32)[kept]
+        shape, pieces, offsets = self._shape, len(span.starts), np.r_[0, np.cumsum(span.ends - span.starts)]
+        ids, starts, tokens = self._resident, span.starts, int(offsets[-1])
+        if ids is None:
+            cuts = zip(span.starts.tolist(), span.ends.tolist(), strict=True)
+            ids, starts = self._upload([self._corpus.ids[start:end] for start, end in cuts], torch.int32), offsets
+        source = ids, self._upload([starts], torch.int64), self._upload([offsets], torch.int64), self._keep, span.seed
+
+        kept, words, lines = self._new(pieces + 1).zero_(), self._new(tokens + 1), self._new(tokens + 1)
+        subsample[(pieces,)](*source, kept, words, lines, False)
+        kept = kept.cumsum(0, dtype=torch.int32)
+        subsample[(pieces,)](*source, kept, words, lines, True)
+        length = kept[-1:].clone()  # Triton would compile again for a pointer of another alignment
         if self._corpus.baskets:
-            words = words[torch.argsort(lines.long() << 32 | self._below(2**32, len(words)))]
+            self._shuffle_lines(words[: int(length)], lines, mixed_seed(span.seed, 0))
 
-        shape = self._shape
-        tiles = -(-len(words) // CENTRES) * shape.turns
-        draws = self._below(len(self._aliases) << 32, tiles * shape.shared)
-        rows = draws >> 32
-        negatives = torch.where(draws & 0xFFFFFFFF < self._aliases[:, 0][rows], rows, self._aliases[:, 1][rows]).int()
-
-        # Each position of padding is alone on a line, so it has no weight.
-        padding = torch.arange(2 * shape.window + CENTRES + shape.turns, dtype=torch.int32, device=self._device)
-        before, after = padding[: shape.window], padding[shape.window :]
-        return Text(
-            torch.cat([0 * before, words, 0 * after]), torch.cat([-2 - before, lines, -2 - after]), negatives, tiles
+        each = shape.turns * shape.shared
+        negatives = self._new((tokens // shape.centres + 1) * each)
+        draw_negatives[(math.ceil(len(negatives) / BLOCK),)](
+            self._aliases, len(self._aliases), mixed_seed(span.seed, 1), length, shape.centres, each, negatives
         )
+        return Text(words, lines, negatives, length)
+
+    def _shuffle_lines(self, words: Tensor, lines: Tensor, seed: int) -> None:
+        random = torch.Generator(self._device).manual_seed(seed)
+        places = torch.randint(2**32, words.shape, generator=random, device=self._device)
+        words.copy_(words[torch.argsort(lines[: len(words)].long() << 32 | places)])

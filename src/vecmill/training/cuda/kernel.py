@@ -34,11 +34,16 @@ class Shape(NamedTuple):
         positions = CENTRES + 2 * window
         turns = math.ceil((positions + 1.8 * shared_negatives(window, negatives)) / TARGETS)
         turns = max(turns, math.ceil(positions / (TARGETS - 16)))
-        return cls(16 * math.ceil(dim / 16), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
+        return cls(8 * math.ceil(dim / 8), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
 
     @property
     def shared(self) -> int:
         return TARGETS - self.contexts
+
+
+@triton.jit
+def _load(places: tl.tensor, mask: tl.tensor) -> tl.tensor:
+    return tl.load(places, mask, 0.0, cache_modifier=".cg").to(tl.float16)  # not from a multiprocessor's stale cache
 
 
 @triton.jit
@@ -48,68 +53,56 @@ def _move(places: tl.tensor, gradient: tl.tensor, rates: tl.tensor, limit: tl.te
 
 
 @triton.jit
-def _weights(
-    lines: tl.tensor,
-    at: tl.tensor,
-    positions: tl.tensor,
-    is_context: tl.tensor,
-    negative_weight: tl.tensor,
-    WINDOW: tl.constexpr,
-    CENTRES: tl.constexpr,
-) -> tl.tensor:
-    own = WINDOW + tl.arange(0, CENTRES)
-    distance = tl.abs(positions[None, :] - own[:, None])
-    same_line = tl.load(lines + at + own)[:, None] == tl.load(lines + at + positions, is_context, -1)[None, :]
-    is_pair = same_line & (distance > 0) & (distance <= WINDOW) & is_context[None, :]
-    weights = tl.where(is_pair, (WINDOW + 1 - distance).to(tl.float32) / WINDOW, 0.0)
-    return tl.where(is_context[None, :], weights, (tl.sum(weights, 1) * negative_weight)[:, None])
-
-
-@triton.jit
 def _add_loss(loss: tl.tensor, scores: tl.tensor, weights: tl.tensor, is_context: tl.tensor) -> None:
-    wrong = tl.where(is_context[None, :], -scores, scores)
+    wrong = tl.where(is_context, -scores, scores)
     tl.atomic_add(loss, tl.sum(weights * (tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong))))), sem="relaxed")
-    tl.atomic_add(loss + 1, tl.sum(tl.where(is_context[None, :], weights, 0.0)), sem="relaxed")
+    tl.atomic_add(loss + 1, tl.sum(tl.where(is_context, weights, 0.0)), sem="relaxed")
 
 
 # Triton would compile again whenever an integer argument became 1 or a multiple of 16.
-@triton.jit(do_not_specialize=["tiles", "stride", "loss_every"])
+@triton.jit(do_not_specialize=["loss_every"])
 def train_tiles(
     inputs: tl.tensor, outputs: tl.tensor, input_paces: tl.tensor, output_paces: tl.tensor,
-    words: tl.tensor, lines: tl.tensor, negatives: tl.tensor, loss: tl.tensor,
-    tiles: tl.tensor, stride: tl.tensor, loss_every: tl.tensor,
+    words: tl.tensor, lines: tl.tensor, negatives: tl.tensor, length: tl.tensor,
+    loss: tl.tensor, loss_every: tl.tensor,
     first_rate: tl.tensor, last_rate: tl.tensor, negative_weight: tl.tensor, limit: tl.tensor,
     WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, TURNS: tl.constexpr,
     CONTEXTS: tl.constexpr, CENTRES: tl.constexpr, TARGETS: tl.constexpr,
 ) -> None:  # fmt: skip
     t, columns = tl.arange(0, TARGETS), tl.arange(0, SLICE)[None, :]
-    is_context = t < CONTEXTS
-    for number in range(tl.program_id(0), tiles, tl.num_programs(0)):
-        rate = first_rate + (last_rate - first_rate) * number / tiles
-        tile = tl.cast(number, tl.int64) * stride % tiles  # tiles that run together are far apart in the text
-        at, positions = tile // TURNS * CENTRES, t * TURNS + (tile % TURNS).to(tl.int32)
+    is_context, end = t < CONTEXTS, tl.load(length)
+    tiles = tl.cdiv(end, CENTRES) * TURNS
+    steps = tl.cdiv(tiles, tl.num_programs(0))
+    first = tl.program_id(0) * steps  # so that tiles which run together are far apart in the text
+    for tile in range(first, tl.minimum(first + steps, tiles)):
+        rate = first_rate + (last_rate - first_rate) * (tile - first) / steps
+        own = tile // TURNS * CENTRES + tl.arange(0, CENTRES)
+        around = tile // TURNS * CENTRES - WINDOW + t * TURNS + tile % TURNS
+        is_there = is_context & (around >= 0) & (around < end)
 
-        centre = tl.load(words + at + WINDOW + tl.arange(0, CENTRES))
-        target = tl.load(words + at + positions, is_context, 0)
+        centre = tl.load(words + own, own < end, 0)
+        target = tl.load(words + around, is_there, 0)
         target += tl.load(negatives + tile * (TARGETS - CONTEXTS) + t - CONTEXTS, ~is_context, 0)
         centre_rows = inputs + centre.to(tl.int64)[:, None] * WIDTH + columns
         target_rows = outputs + target.to(tl.int64)[:, None] * WIDTH + columns
 
-        scores = tl.zeros((CENTRES, TARGETS), tl.float32)
+        scores = tl.zeros((TARGETS, CENTRES), tl.float32)
         for start in range(0, WIDTH, SLICE):
-            u = tl.load(centre_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
-            v = tl.load(target_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
-            scores = tl.dot(u, tl.trans(v), scores)
+            mask = start + columns < WIDTH
+            scores = tl.dot(_load(target_rows + start, mask), tl.trans(_load(centre_rows + start, mask)), scores)
 
-        weights = _weights(lines, at, positions, is_context, negative_weight, WINDOW, CENTRES)
-        if number % loss_every == 0:
-            _add_loss(loss, scores, weights, is_context)
-        pulls = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
+        distance = tl.abs(around[:, None] - own[None, :])
+        same_line = tl.load(lines + around, is_there, -1)[:, None] == tl.load(lines + own, own < end, -2)[None, :]
+        is_pair = same_line & (distance > 0) & (distance <= WINDOW)
+        weights = tl.where(is_pair, (WINDOW + 1 - distance).to(tl.float32) / WINDOW, 0.0)
+        weights = tl.where(is_context[:, None], weights, (tl.sum(weights, 0) * negative_weight)[None, :])
+        if tile % loss_every == 0:
+            _add_loss(loss, scores, weights, is_context[:, None])
+        pulls = (weights * (is_context[:, None].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
 
         centre_rates, target_rates = rate * tl.load(input_paces + centre), rate * tl.load(output_paces + target)
         for start in range(0, WIDTH, SLICE):
             mask = start + columns < WIDTH
-            centres = tl.load(centre_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
-            targets = tl.load(target_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
-            _move(centre_rows + start, tl.dot(pulls, targets), centre_rates, limit, mask)
-            _move(target_rows + start, tl.dot(tl.trans(pulls), centres), target_rates, limit, mask)
+            centres, targets = _load(centre_rows + start, mask), _load(target_rows + start, mask)
+            _move(centre_rows + start, tl.dot(tl.trans(pulls), targets), centre_rates, limit, mask)
+            _move(target_rows + start, tl.dot(pulls, centres), target_rates, limit, mask)
