@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.reader import Reader
 from vecmill.corpus.source import Corpus
 from vecmill.text.tokenizer import NAMES, Tokenizer
+from vecmill.text.words import standard_spelling
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,7 @@ def test_tweet_tokens(text, tokens):
         ("new_york _emphasis_ ____", "new_york emphasis"),
         ("love❤️you 👩🏽‍🚀 می‌خواهم", "love you می‌خواهم"),
         ("GPU加速", "gpu 加速"),
+        ("他说‘你好’然后 说'hi'了 a_中文_b ❤️'s", "他 说 你好 然后 说 hi 了 a 中文 b s"),
     ],
 )
 def test_word_tokens(text, tokens):
@@ -54,10 +57,17 @@ def test_marks_stay_with_their_letters_and_case_can_be_kept(name):
     assert Tokenizer(name, keep_case=True)("Paris") == ["Paris"]
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_a_dotted_capital_i_lowers_to_a_plain_i(name):
+    assert Tokenizer(name)("İçin I\u0307çin için") == ["için"] * 3
+    assert Tokenizer(name, keep_case=True)("İçin") == ["İçin"]
+
+
 @pytest.mark.parametrize("name", ["words", "tweet"])
 def test_chinese_is_segmented_and_can_be_simplified(name):
     assert Tokenizer(name)("我喜欢自然语言") == ["我", "喜欢", "自然语言"]
     assert Tokenizer(name, simplify_chinese=True)("我喜歡自然語言") == ["我", "喜欢", "自然语言"]
+    assert Tokenizer(name, simplify_chinese=True)("語言 \ud83d")[0] == "语言"
 
 
 def test_known_phrases_are_joined_from_the_left():
@@ -79,6 +89,8 @@ for unit in [".,", "a.", "a-", "a'", "_", "a_", "-_", "^_", "&amp;", "a@", "1,",
     for name in NAMES:
         for start in ("", "http://", "a"):
             Tokenizer(name)(start + unit * 100_000 + "b")
+for marks in ["\\u0301" * 500_000 + "\\u0323" * 500_000, "\\u0f73" * 500_000]:
+    Tokenizer()("a" + marks)
 """
     assert subprocess.run([sys.executable, "-c", code], timeout=240).returncode == 0
 
@@ -102,3 +114,16 @@ def test_the_corpus_reader_gives_the_tokens_that_the_tokenizer_gives(name, texts
     read = [token for table, numbers in blocks for token in table.strings().select(numbers).decode()]
     assert read == [token for text in texts for token in [*tokenizer(text), "\n"]]
     assert all(token == "\n" or token.split() == [token] for token in read)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@given(texts=st.lists(st.lists(st.sampled_from([*AWKWARD, *"İ한國\ud800"]), max_size=8).map("".join), max_size=3))
+def test_tokens_depend_on_neither_other_pieces_nor_the_form_of_accents(name, texts):
+    tokenizer = Tokenizer(name)
+    whole = unicodedata.normalize("NFD", " ".join(texts))
+    assert tokenizer(whole) == [token for text in texts for token in tokenizer(text)]
+
+
+@given(st.text("\u0301\u0323\u0316\u0344\u0f73\u0f71\u09be\u09c7\u20e3", min_size=30, max_size=60))
+def test_long_runs_of_marks_are_composed_as_nfc_does(marks):
+    assert standard_spelling(f"é{marks}o{marks}") == unicodedata.normalize("NFC", f"é{marks}o{marks}")

@@ -34,7 +34,7 @@ def _converter() -> Any:
 
 def simplify(text: str) -> str:
     """Fold traditional characters into simplified ones."""
-    return _converter().convert(text)
+    return _converter().convert(text.encode(errors="replace").decode())  # it refuses half of a surrogate pair
 
 
 class ScriptCensus:

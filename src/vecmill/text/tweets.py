@@ -49,13 +49,13 @@ def _separate_line(line: str, fold: Callable[[str], str]) -> str:
 
 
 def _tidy(token: str) -> str:
-    return (
-        "..." if token.startswith("..") else separate_han(_STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token)
-    )
+    if token.startswith(".."):
+        return "..."
+    return separate_han(_STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token)
 
 
 def separate_tweet(text: str, keep_case: bool) -> str:
-    text = standard_spelling(_ENTITY.sub(_unescape, text)).replace("’", "'").replace("…", "...")
+    text = standard_spelling(_ENTITY.sub(_unescape, text), keep_case).replace("’", "'").replace("…", "...")
     fold = str if keep_case else str.lower
     lines = text.split("\n")
     return "\n".join(
