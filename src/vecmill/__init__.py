@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from vecmill import errors as errors
+
 if TYPE_CHECKING:
     from vecmill.corpus.source import Corpus as Corpus
     from vecmill.errors import VecmillError as VecmillError

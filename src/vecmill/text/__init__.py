@@ -1,1 +1,1 @@
-"""From text to tokens: tokenizers, known phrases and character n-grams."""
+"""From text to tokens: tokenizers, known phrases, character n-grams, and the spelling of keys."""

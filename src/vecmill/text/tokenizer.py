@@ -1,10 +1,11 @@
 """A tokenizer as it is saved with a model, so that later text is read as the corpus was."""
 
 import functools
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-from vecmill.errors import SettingsError
+from vecmill.errors import SettingsError, quoted
+from vecmill.text.keys import key_of
 
 NAMES = ("words", "tweet", "whitespace")
 GIVEN = "given"  # the corpus came as tokens or item ids, which are taken exactly as they are
@@ -53,9 +54,11 @@ class Tokenizer:
                 "Pass it again, as vecmill.load(path, tokenizer=...)."
             )
         tokens = self.function(text)
-        if isinstance(tokens, str):
-            raise SettingsError("the tokenizer returned one string. It must return a list of tokens.")
-        return list(tokens)
+        if isinstance(tokens, str | Mapping) or not isinstance(tokens, Iterable):
+            raise SettingsError(
+                f"the tokenizer returned the {type(tokens).__name__} {quoted(tokens)}. It must return a list of tokens."
+            )
+        return [key for token in tokens if (key := token if type(token) is str else key_of(token))]
 
     def __call__(self, text: str) -> list[str]:
         tokens: list[str] = []
@@ -78,15 +81,21 @@ class Tokenizer:
         yield key
         if self.name in NAMES or self.function:
             tokens = self.split(key)
-            # "C++" must not become "c": only case and spelling may change, and spaces may join a phrase.
             if len(tokens) == len(key.split()) and not (self.name == "words" and _loses_symbols(key, tokens)):
                 yield PHRASE_JOINER.join(tokens)
         elif " " in key:
             yield key.replace(" ", PHRASE_JOINER)
 
+    def replaced_by(self, choice: str | TokenizerFunction) -> "Tokenizer":
+        """Another way to split, with the same case and phrases."""
+        return replace(tokenizer_for(choice, self.keep_case and self.name != CUSTOM), phrases=self.phrases)
+
 
 def _loses_symbols(key: str, tokens: list[str]) -> bool:
-    return any(mark in key and mark not in "".join(tokens) for mark in "+#$%&@*/")
+    """C++ is not c, and -5 is not 5: only case, spelling and the punctuation after a word may change."""
+    from vecmill.text.words import standard_spelling
+
+    return len("".join(tokens)) < len("".join(standard_spelling(key).split()).rstrip(".,;:!?"))
 
 
 def tokenizer_for(

@@ -11,9 +11,9 @@ from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.reader import Reader
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.strings import NEWLINE, Strings, StringTable, pack
+from vecmill.errors import SettingsError
 from vecmill.jit import compiled, prefetch
 from vecmill.machine import map_ahead, usable_cores
-from vecmill.text.tokenizer import Tokenizer
 from vecmill.vectors.vectors import Vectors
 
 _NO_VECTOR = -1
@@ -45,8 +45,9 @@ class _TokenRows:
         tokens, subwords = self.table.strings(self._known), self.vectors.subwords
         rows = self._look_up(tokens)
         unknown = np.flatnonzero(rows == _NO_VECTOR)
-        for k, token in zip(unknown, tokens.select(unknown).decode(), strict=True) if subwords else ():
-            if subwords and (vector := subwords.vector(token)) is not None:
+        built = map(subwords.vector, tokens.select(unknown).decode()) if subwords else ()
+        for k, vector in zip(unknown, built, strict=False):
+            if vector is not None:
                 self.built = grown(self.built, self._built_count + 1)
                 self.built[self._built_count], rows[k] = vector, len(self.vectors) + self._built_count
                 self._built_count += 1
@@ -54,21 +55,18 @@ class _TokenRows:
         self.rows[self._known : len(self.table)], self._known = rows, len(self.table)
 
 
-def corpus_for(tokenizer: Tokenizer, source: Any, **reading: Any) -> Corpus:
-    """The source, to be read with a model's tokenizer."""
-    return (source if isinstance(source, Corpus) else Corpus(source)).replace(tokenizer=tokenizer, **reading)
-
-
 def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[FloatArray]:
     """The texts' vectors, in order, a batch at a time."""
     threads = 1 if isinstance(source, list) and len(source) < 1000 else usable_cores()
     matrix = np.ascontiguousarray(vectors.matrix)
     matrix.flags.writeable = False
-    blocks = Reader(corpus_for(vectors.tokenizer, source, **reading))
+    corpus = (source if isinstance(source, Corpus) else Corpus(source)).replace(tokenizer=vectors.tokenizer, **reading)
+    if corpus.group_by is not None:
+        raise SettingsError("`embed` could not say which row is which group's. Give a list of items for each group.")
 
     def jobs() -> Iterator[tuple[Array, Array, FloatArray]]:
         known = None
-        for table, numbers in Encoder(vectors.tokenizer, threads).encode(blocks):
+        for table, numbers in Encoder(vectors.tokenizer, threads).encode(Reader(corpus)):
             known = known if known and known.table is table else _TokenRows(vectors, table)
             known.catch_up()
             for part in np.split(numbers, np.flatnonzero(numbers == NEWLINE)[_TEXTS_AT_ONCE::_TEXTS_AT_ONCE] + 1):

@@ -4,9 +4,8 @@ import copy
 import difflib
 import functools
 import html
-import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from vecmill.arrays import Array, FloatArray, unit_rows
 from vecmill.errors import InputError, UnknownKeyError, plural, quoted
 from vecmill.files import PathLike
 from vecmill.settings import checked
-from vecmill.text.tokenizer import GIVEN, Tokenizer
+from vecmill.text.keys import close_keys, key_of, key_with_title
+from vecmill.text.tokenizer import GIVEN, TokenizerFunction, tokenizer_for
 from vecmill.vectors.parts import Run, Subwords, TrainingState
 from vecmill.vectors.search import inverse_lengths, nearest_rows
 
@@ -41,23 +41,26 @@ class Vectors:
         matrix: Any,
         *,
         counts: Array | None = None,
-        tokenizer: Tokenizer | None = None,
+        tokenizer: str | TokenizerFunction | None = None,
         run: Run | None = None,
         state: TrainingState | None = None,
         subwords: Subwords | None = None,
     ) -> None:
-        self.keys = list(map(str, keys))
-        self.matrix: FloatArray = np.asarray(matrix, np.float32).view()
+        self.keys = [key if type(key) is str else key_of(key) or str(key) for key in keys]
+        self.matrix: FloatArray = _floats(matrix).view()
         self.matrix.flags.writeable = False
         self._rows = dict(zip(self.keys, range(len(self.keys)), strict=True))
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.keys) or not self.matrix.size:
-            raise InputError(f"{plural(len(self.keys), 'key')} do not fit a matrix of shape {self.matrix.shape}.")
+            raise InputError(f"a matrix of shape {self.matrix.shape} does not fit {plural(len(self.keys), 'key')}.")
         if len(self._rows) != len(self.keys):
             repeated = next(key for row, key in enumerate(self.keys) if self._rows[key] != row)
             raise InputError(f"the key {quoted(repeated)} is given twice.")
-        self.counts, self.run, self.state, self.subwords = counts, run, state, subwords
+        self.counts = None if counts is None else np.asarray(counts)
+        if self.counts is not None and self.counts.shape != (len(self.keys),):
+            raise InputError(f"counts of shape {self.counts.shape} do not fit {plural(len(self.keys), 'key')}.")
+        self.run, self.state, self.subwords = run, state, subwords
         # Vectors from elsewhere do not say how their text was read. Their keys at least show whether case was kept.
-        self.tokenizer = tokenizer or Tokenizer(keep_case=sum(map(str.istitle, self.keys[:1000])) > 10)
+        self.tokenizer = tokenizer_for(tokenizer or "words", keep_case=sum(map(str.istitle, self.keys[:1000])) > 10)
         self.labels: dict[str, str] = {}
 
     @property
@@ -71,44 +74,49 @@ class Vectors:
         return iter(self.keys)
 
     def __contains__(self, key: object) -> bool:
-        return isinstance(key, str | numbers.Integral) and self.find(str(key)) is not None
+        return self.find(key) is not None
 
     def __getitem__(self, key: Key | Iterable[Key]) -> FloatArray:
         """A key's vector, or a matrix of the vectors of several keys."""
-        if isinstance(key, Iterable) and not isinstance(key, str):
+        if _is_collection(key):
             return np.array([self[each] for each in key], np.float32).reshape(-1, self.dim)
         return self._resolve(key)[1].copy()
 
-    def get(self, key: Key) -> FloatArray | None:
-        """A key's vector, or None if it has none, not even from subwords."""
-        row = self.find(key)
-        return self._from_subwords(str(key)) if row is None else self.matrix[row].copy()
+    def get(self, key: Key, default: Any = None) -> FloatArray | None:
+        """A key's vector, or `default` if it has none, not even from subwords."""
+        vector = self._from_subwords(key) if (row := self.find(key)) is None else self.matrix[row].copy()
+        return default if vector is None else vector
 
-    def find(self, key: Key) -> int | None:
+    def find(self, key: object) -> int | None:
         """The row of a key, as it is given or else as the model's tokenizer would spell it."""
-        return next((self._rows[name] for name in self.tokenizer.spellings(str(key)) if name in self._rows), None)
+        return next((self._rows[name] for name in self._spellings(key) if name in self._rows), None)
 
     def name(self, key: Key) -> str:
         """The key that a query stands for: "paris" for "Paris", or an item's id for its title."""
         row = self._resolve(key)[0]
-        return self.keys[row] if row >= 0 else str(key)
+        return self.keys[row] if row >= 0 else str(key_of(key))
 
     def rows_of(self, tokens: Iterable[str], missing: int = -1) -> Array:
         """The rows of tokens that are spelled exactly as the keys are."""
         return np.array([self._rows.get(token, missing) for token in tokens], np.int64)
 
-    def _from_subwords(self, key: str) -> FloatArray | None:
-        return self.subwords.vector([*self.tokenizer.spellings(key)][-1]) if self.subwords else None
+    def _spellings(self, key: object) -> Iterable[str]:
+        name = None if _is_collection(key) else key_of(key)
+        return () if name is None else self.tokenizer.spellings(name)
 
-    def _resolve(self, query: Query) -> tuple[int, FloatArray]:
+    def _from_subwords(self, key: object) -> FloatArray | None:
+        return self.subwords.vector(names[-1]) if self.subwords and (names := [*self._spellings(key)]) else None
+
+    def _resolve(self, query: Any) -> tuple[int, FloatArray]:
         """The query's row (-1 if it has none) and its vector."""
-        if isinstance(query, np.ndarray):
-            if query.shape != (self.dim,) or not np.isfinite(query).all():
-                raise InputError(f"a query vector must be {self.dim} finite numbers; this one has shape {query.shape}.")
-            return -1, query.astype(np.float32)
-        key = str(query)
-        if (row := self.find(key)) is not None or (row := self._find_by_label(key)) is not None:
+        if _is_collection(query):
+            return -1, self._checked_queries(query, ndim=1)
+        if (key := key_of(query)) is None:
+            raise UnknownKeyError(f"a missing value ({query}) has no vector.")
+        if (row := self.find(key)) is not None:
             return row, self.matrix[row]
+        if (titled := key_with_title(key, self.labels)) is not None:
+            return self._rows[titled], self.matrix[self._rows[titled]]
         if (vector := self._from_subwords(key)) is not None:
             return -1, vector
         suggestions = ", ".join(map(quoted, self._suggestions(key)))
@@ -116,36 +124,18 @@ class Vectors:
             f"{quoted(key)} is not in the vocabulary." + (suggestions and f" Did you mean {suggestions}?")
         )
 
-    def _find_by_label(self, text: str) -> int | None:
-        words = text.casefold().split()
-        labels = {key: label.casefold() for key, label in self.labels.items()}
-        matches = [key for key, label in labels.items() if words and all(word in label for word in words)]
-        # "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)".
-        exact = [key for key in matches if words in (labels[key].split(), labels[key].partition(" (")[0].split())]
-        matches = sorted(
-            exact if exact or text.isdigit() else matches,  # a missing id must not find "Apollo 13"
-            key=self._rows.__getitem__,
-        )
-        if len(matches) > 1:
-            choices = ", ".join(f"{key} {quoted(self.labels[key])}" for key in matches[:5])
-            raise UnknownKeyError(
-                f"{quoted(text)} matches {len(matches):,} labels. Give more of one, or its key: {choices}."
-            )
-        return self._rows[matches[0]] if matches else None
+    def _checked_queries(self, queries: Any, ndim: int) -> FloatArray:
+        wanted = f"a query must be one key, or a vector of {self.dim} finite numbers"
+        array = _floats(queries, wanted)
+        if array.ndim != ndim or array.shape[-1] != self.dim or not np.isfinite(array).all():
+            raise InputError(f"{wanted}; this is {quoted(queries, 30)}, of shape {array.shape}.")
+        return array
 
     def _suggestions(self, key: str) -> list[str]:
-        key = [*self.tokenizer.spellings(key)][-1]
+        key = [*self._spellings(key)][-1]
         if self.labels:
             return difflib.get_close_matches(key, self.labels.values(), cutoff=0.6)
-        if self.tokenizer.name == GIVEN and key.isdigit():
-            return []
-        ends = key[:1], key[-1:]  # a slip rarely changes both, and this leaves difflib a tenth of the work
-        pool = (
-            k
-            for k in self.keys[:_SUGGESTION_POOL]
-            if abs(len(k) - len(key)) < 3 and (k[:1] == ends[0] or k[-1:] == ends[1])
-        )
-        return difflib.get_close_matches(key, pool, cutoff=0.75)
+        return [] if self.tokenizer.name == GIVEN and key.isdigit() else close_keys(key, self.keys[:_SUGGESTION_POOL])
 
     @functools.cached_property
     def _scale(self) -> FloatArray:
@@ -162,38 +152,45 @@ class Vectors:
         return float(np.clip(first @ second, -1, 1))
 
     def most_similar(
-        self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] = ()
+        self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] | None = None
     ) -> list[Neighbour]:
         """The k keys nearest to the sum of `keys` less those in `minus`, each first scaled to length 1."""
-        signed = [(sign, *self._resolve(query)) for sign, side in ((1, keys), (-1, minus)) for query in _several(side)]
+        sides = (1, several(keys)), (-1, several(minus))
+        signed = [(sign, *self._resolve(query)) for sign, side in sides for query in side]
         if not signed:
             raise InputError("give at least one key.")
         signs, rows, vectors = map(np.array, zip(*signed, strict=True))
-        return self._named(*self.search((signs @ unit_rows(vectors))[None], k, exclude=rows[None]))[0]
+        return self._nearest((signs @ unit_rows(vectors))[None], k, rows[None])[0]
 
     def neighbours(self, queries: Iterable[Query], k: int = 10) -> list[list[Neighbour]]:
         """The k nearest keys to each of many keys or vectors. Far faster than a loop over `most_similar`."""
-        resolved = [self._resolve(query) for query in _several(queries)]
+        resolved = [self._resolve(query) for query in several(queries)]
         if not resolved:
             return []
         rows, vectors = map(np.array, zip(*resolved, strict=True))
-        return self._named(*self.search(vectors, k, exclude=rows[:, None]))
+        return self._nearest(vectors, k, rows[:, None])
 
     def search(self, queries: Array, k: int = 10, exclude: Array | None = None) -> tuple[Array, FloatArray]:
         """For a matrix of queries, the rows of the k nearest keys and their cosines, as two matrices."""
+        queries = self._checked_queries(np.atleast_2d(_floats(queries)), ndim=2)
         return nearest_rows(self.matrix, self._scale, queries, checked("k", k, int, 1, 2**62), exclude)
 
-    def _named(self, rows: Array, cosines: Array) -> list[list[Neighbour]]:
+    def _nearest(self, queries: Array, k: int, exclude: Array) -> list[list[Neighbour]]:
+        """A query of zeros, such as the vector of a text without known words, is near to nothing."""
+        found = self.search(queries, k, exclude)
         return [
-            [Neighbour(self.keys[row], cosine) for row, cosine in zip(*line, strict=True)]
-            for line in zip(rows.tolist(), cosines.tolist(), strict=True)
+            [Neighbour(self.keys[row], cosine) for row, cosine in zip(rows, cosines, strict=True)] if is_real else []
+            for is_real, rows, cosines in zip(
+                np.count_nonzero(queries, 1), *(part.tolist() for part in found), strict=True
+            )
         ]
 
-    def embed(self, texts: Any, **reading: Any) -> FloatArray:
+    def embed(self, texts: Any, *, column: str | None = None, encoding: str | None = None) -> FloatArray:
         """One vector for each text or token list: the mean of its tokens' vectors, or zeros if none has one.
 
         `texts` is anything that `Corpus` reads, but a lone string is one text; give a file as a `Path`.
         """
+        reading = {name: value for name, value in {"column": column, "encoding": encoding}.items() if value is not None}
         if isinstance(texts, str):
             return self._embed_one(texts)
         if isinstance(texts, list) and 0 < len(texts) <= _FEW_TEXTS and all(isinstance(text, str) for text in texts):
@@ -203,22 +200,24 @@ class Vectors:
         return np.concatenate([np.zeros((0, self.dim), np.float32), *embedded_batches(self, texts, **reading)])
 
     def _embed_one(self, text: str) -> FloatArray:
-        """Without the corpus encoder, whose start would cost more than a few texts do."""
-        tokens = self.tokenizer(text)
-        parts = self.matrix[[self._rows[token] for token in tokens if token in self._rows]]
-        if self.subwords:
-            built = (self.subwords.vector(token) for token in tokens if token not in self._rows)
-            parts = np.vstack([parts, *(vector for vector in built if vector is not None)])
-        return parts.sum(0) / np.float32(max(len(parts), 1))
+        """The definition. embedding.py is tested against it, and is far faster once Numba has been imported."""
+        found = [vector for vector in map(self._token_vector, self.tokenizer(text)) if vector is not None]
+        return np.mean(found, axis=0) if found else np.zeros(self.dim, np.float32)
+
+    def _token_vector(self, token: str) -> FloatArray | None:
+        if token in self._rows:
+            return self.matrix[self._rows[token]]
+        return self.subwords.vector(token) if self.subwords else None
 
     def with_labels(self, labels: Any) -> "Vectors":
-        """The same vectors, with titles to show and search: a mapping, or a table of keys and titles."""
-        if not isinstance(labels, Mapping):
+        """The same vectors, with titles to show and search: a mapping, a Series, or a table of keys and titles."""
+        if not isinstance(labels, Mapping) and not (hasattr(labels, "iloc") and labels.ndim == 1):
             from vecmill.vectors.labels import read_labels
 
             labels = read_labels(labels, self._rows)
+        titles = {key_of(key): key_of(title) for key, title in labels.items()}
         labelled = copy.copy(self)
-        labelled.labels = {str(key): str(label) for key, label in labels.items() if str(key) in self._rows}
+        labelled.labels = {key: title for key in self.keys if (title := titles.get(key))}
         return labelled
 
     def save(self, path: PathLike, format: str | None = None) -> None:
@@ -226,6 +225,9 @@ class Vectors:
         from vecmill.vectors.formats import save
 
         save(self, path, format)
+
+    def __sklearn_clone__(self) -> "Vectors":
+        return self  # read-only, so a grid search need not copy the matrix for each fit
 
     def __repr__(self) -> str:
         trained = f", trained on {plural(self.run.tokens, 'token')}" if self.run else ""
@@ -237,6 +239,31 @@ class Vectors:
         return f"<p><b>{repr(self)[1:-1]}</b>{loss}<br>First keys: {first}</p>"
 
 
-def _several(queries: Any) -> Sequence[Query]:
-    is_vector = isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f"
-    return [queries] if is_vector or isinstance(queries, str) or not isinstance(queries, Iterable) else list(queries)
+def checked_vectors(value: Any) -> Vectors:
+    if not isinstance(value, Vectors):
+        raise InputError(
+            f"expected Vectors, not {type(value).__name__}. Use vecmill.load(path), or vecmill.Vectors(keys, matrix)."
+        )
+    return value
+
+
+def several(queries: Any) -> list[Any]:
+    """One query or many, as a list. Floats in a row are one vector; integers are keys."""
+    if not _is_collection(queries):
+        return [] if queries is None else [queries]
+    items = list(queries)
+    values = queries.tolist() if getattr(queries, "ndim", None) == 1 and hasattr(queries, "tolist") else items
+    return [values] if values and all(isinstance(value, float | np.floating) for value in values) else items
+
+
+def _is_collection(value: Any) -> TypeGuard[Iterable[Any]]:
+    return not isinstance(value, str | bytes) and isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def _floats(values: Any, wanted: str = "vectors must be rows of numbers, all of one length") -> FloatArray:
+    if hasattr(values, "detach"):  # a torch tensor, which may go on being trained
+        values = values.detach().cpu().float().numpy().copy()
+    try:
+        return np.asarray(values, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{wanted}, not {quoted(values)}.") from error

@@ -1,0 +1,42 @@
+"""From what a caller holds or types to the key that it stands for."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from vecmill.errors import UnknownKeyError, quoted
+
+
+def key_of(value: Any) -> str | None:
+    """A token or id as training spells it: 7, 7.0 and tensor(7) are "7". None if the value is missing."""
+    if type(value) is str:
+        return value
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, float):  # pandas makes a column of ids into floats as soon as one is missing
+        return None if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None or type(value).__name__ == "NAType" else str(value)
+
+
+def close_keys(key: str, keys: Iterable[str]) -> list[str]:
+    ends = key[:1], key[-1:]  # a slip rarely changes both, and this leaves difflib a tenth of the work
+    pool = (k for k in keys if abs(len(k) - len(key)) < 3 and (k[:1] == ends[0] or k[-1:] == ends[1]))
+    return difflib.get_close_matches(key, pool, cutoff=0.75)
+
+
+def key_with_title(text: str, titles: Mapping[str, str]) -> str | None:
+    """The one key whose title is `text`, or else holds all of its words."""
+    words = text.casefold().split()
+    folded = {key: title.casefold() for key, title in titles.items()}
+    matches = [key for key, title in folded.items() if words and all(word in title for word in words)]
+    # "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)".
+    exact = [key for key in matches if words in (folded[key].split(), folded[key].partition(" (")[0].split())]
+    matches = exact if exact or text.isdigit() else matches  # a missing id must not find "Apollo 13"
+    if len(matches) > 1:
+        choices = ", ".join(f"{key} {quoted(titles[key])}" for key in matches[:5])
+        raise UnknownKeyError(
+            f"{quoted(text)} matches {len(matches):,} labels. Give more of one, or its key: {choices}."
+        )
+    return matches[0] if matches else None
