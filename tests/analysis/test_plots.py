@@ -1,10 +1,12 @@
 import itertools
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import vecmill
-from vecmill.analysis.plots import plot, save_map
+from vecmill.analysis.plots import map_page, plot, save_map
 
 AWKWARD = [
     "</script><script>window.broken=1</script>",
@@ -85,3 +87,10 @@ def test_a_figure_shows_the_given_keys_and_their_neighbours_without_overlap(mode
 def test_even_one_key_or_equal_vectors_can_be_drawn(tmp_path, name, start, matrix):
     save_map(vecmill.Vectors(range(len(matrix)), matrix), tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("keys", [10, "10", np.array([10]), pd.Series([10]), {10}])
+def test_keys_may_come_alone_or_in_any_container(keys):
+    vectors = vecmill.Vectors([1, 0, 10], [[1, 0], [0, 1], [1, 3]])
+    assert [label.get_text() for label in plot(vectors, keys, neighbours=1).axes[0].texts] == ["10", "0"]
+    assert map_page(vectors, keys, neighbours=1) == map_page(vectors, ["10"], neighbours=1)

@@ -8,10 +8,11 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray, unit_rows
 from vecmill.errors import InputError
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.parts import Subwords
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 ANCHORS = 5000  # the most frequent shared keys, on which the rotation is fitted
-_PEERS = 400  # keys of like frequency, whose shifts tell what chance alone does
+_FEWEST_PEERS = 100  # keys of like frequency, whose shifts tell what chance alone does
 _FALSE_ALARMS = 0.2  # expected in a whole comparison
 _LEAST_SPREAD = 0.01  # so that rounding alone is never a surprise
 
@@ -29,7 +30,7 @@ class Comparison(NamedTuple):
 
 
 def compare(first: Vectors, second: Vectors) -> Comparison:
-    if first.dim != second.dim:
+    if checked_vectors(first).dim != checked_vectors(second).dim:
         raise InputError(f"the models have {first.dim} and {second.dim} dimensions. Train both with the same --dim.")
     second_rows = second.rows_of(first.keys)
     first_rows = np.flatnonzero(second_rows >= 0)
@@ -51,9 +52,11 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
         Shift(first.keys[first_rows[k]], float(shifts[k]), bool(surprises[k] > threshold), float(surprises[k]))
         for k in np.argsort(-surprises, kind="stable").tolist()
     ]
-    return Comparison(
-        ranked, Vectors(second.keys, second.matrix @ rotation, counts=second.counts, tokenizer=second.tokenizer)
+    subwords = second.subwords and Subwords(second.subwords.ngrams, second.subwords.matrix @ rotation)
+    aligned = Vectors(
+        second.keys, second.matrix @ rotation, counts=second.counts, tokenizer=second.tokenizer, subwords=subwords
     )
+    return Comparison(ranked, aligned.with_labels(second.labels))
 
 
 def _rarity(vectors: Vectors) -> Array:
@@ -73,7 +76,7 @@ def _surprises(shifts: Array) -> Array:
     # Noise grows fastest among the most frequent keys, so their bands are the narrowest.
     edges = [0]
     while edges[-1] < len(shifts):
-        edges.append(edges[-1] + max(_PEERS // 4, edges[-1] // 5))
+        edges.append(edges[-1] + max(_FEWEST_PEERS, edges[-1] // 5))
     edges = [*edges[: max(1, len(edges) - 2)], len(shifts)]
     bands = [scaled[start:end] for start, end in itertools.pairwise(edges)]
     middles = (np.array(edges[:-1]) + edges[1:]) / 2

@@ -1,7 +1,7 @@
 """Plain words on whether a model should be trusted."""
 
 from vecmill.training.objective import ignorant_loss
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 FEWEST_TOKENS = 20_000
 LEAST_COVERAGE = 0.5
@@ -9,8 +9,8 @@ LEAST_GAIN = 0.02  # of the loss, below that of a model that knows nothing
 
 
 def doubts(vectors: Vectors) -> list[str]:
-    """Reasons not to trust the vectors, each with what to change. None if training went well."""
-    run, found = vectors.run, []
+    """Reasons not to trust the vectors, each with what to change. Empty if training went well."""
+    run, found = checked_vectors(vectors).run, []
     if run is None:
         return []
     if run.tokens < FEWEST_TOKENS and not run.settings.get("start_from"):

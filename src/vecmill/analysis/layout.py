@@ -1,6 +1,6 @@
 """Placing keys on a two-dimensional map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from vecmill.arrays import Array, unit_rows
 from vecmill.errors import require
 from vecmill.settings import checked
-from vecmill.vectors.vectors import Key, Vectors
+from vecmill.vectors.vectors import Key, Vectors, checked_vectors, several
 
 MOST_POINTS = 50_000
 # Dark enough to be read as text on white.
@@ -23,20 +23,18 @@ class Layout(NamedTuple):
     chosen: int  # how many of the first keys were asked for by name
 
 
-def lay_out(vectors: Vectors, keys: Sequence[Key], count: int, neighbours: int) -> Layout:
+def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours: int) -> Layout:
     """The given keys with their neighbours, coloured by key; or else the most frequent, coloured by cluster."""
     require("sklearn", "plot", "plot")
-    if keys:
+    checked_vectors(vectors)
+    neighbours = checked("neighbours", neighbours, int, 1, MOST_POINTS)
+    if keys := several(keys):
         named = {vectors.name(key): number for number, key in enumerate(keys)}
         groups = dict(named)
         for number, nearest in enumerate(vectors.neighbours(keys, neighbours)):
             groups |= {key: number for key, _ in nearest if key not in groups}
-        return Layout(
-            list(groups),
-            _spread(_project(unit_rows(vectors[groups]))),
-            np.array([*groups.values()]) % len(COLOURS),
-            len(named),
-        )
+        points = _spread(_project(unit_rows(vectors[groups])))
+        return Layout(list(groups), points, np.array([*groups.values()]) % len(COLOURS), len(named))
     from sklearn.cluster import KMeans
 
     unit = unit_rows(vectors.matrix[: checked("count", count, int, 1, MOST_POINTS)])
@@ -47,9 +45,8 @@ def lay_out(vectors: Vectors, keys: Sequence[Key], count: int, neighbours: int) 
 def _project(unit: Array) -> Array:
     from sklearn.manifold import TSNE
 
-    if (
-        len(unit) < 10 or unit.shape[1] < 3 or not np.ptp(unit, axis=0).any()
-    ):  # too little for t-SNE: the two main axes will do
+    if len(unit) < 10 or unit.shape[1] < 3 or not np.ptp(unit, axis=0).any():
+        # Too little for t-SNE: the two main axes will do.
         left, lengths, _ = np.linalg.svd(unit - unit.mean(0), full_matrices=False)
         points = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2]
     else:

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Micro
 
 
 def plot(
-    vectors: Vectors, keys: Sequence[Key] = (), *, count: int | None = None, neighbours: int = NEIGHBOURS
+    vectors: Vectors, keys: Key | Iterable[Key] = (), *, count: int | None = None, neighbours: int = NEIGHBOURS
 ) -> "Figure":
     """A map of the given keys and their neighbours, or else of the `count` most frequent keys."""
     require("matplotlib", "plot", "plot")
@@ -31,21 +31,13 @@ def plot(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    layout = lay_out(
-        vectors, [keys] if isinstance(keys, str) else keys, FIGURE_KEYS if count is None else count, neighbours
-    )
-    figure = Figure(figsize=(10, 6.5) if keys else (14, 9), dpi=120)
+    layout = lay_out(vectors, keys, FIGURE_KEYS if count is None else count, neighbours)
+    figure = Figure(figsize=(10, 6.5) if layout.chosen else (14, 9), dpi=120)
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(-0.06, 1.06), ylim=(-0.04, 1.04))
     axes.set_axis_off()
     colours = [COLOURS[cluster] for cluster in layout.clusters]
-    axes.scatter(
-        layout.points[:, 0],
-        layout.points[:, 1],
-        c=colours,
-        s=18 if keys else 9,
-        alpha=0.6 if keys else 0.3,
-        linewidths=0,
-    )
+    size, opacity = (18, 0.6) if layout.chosen else (9, 0.3)
+    axes.scatter(layout.points[:, 0], layout.points[:, 1], c=colours, s=size, alpha=opacity, linewidths=0)
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in font_manager.get_font_names())]
     if not _add_labels(axes, FigureCanvasAgg(figure).get_renderer(), vectors, layout, fonts):
         warn("no installed font has some of the keys' characters, so those keys have no label. A .html map shows them.")
@@ -80,7 +72,7 @@ def _add_labels(axes: Any, renderer: Any, vectors: Vectors, layout: Layout, font
 
 def map_page(
     vectors: Vectors,
-    keys: Sequence[Key] = (),
+    keys: Key | Iterable[Key] = (),
     *,
     count: int | None = None,
     neighbours: int = NEIGHBOURS,
@@ -112,7 +104,7 @@ def map_page(
 
 
 def save_map(
-    vectors: Vectors, path: PathLike, keys: Sequence[Key] = (), *, title: str = "Vectors", **options: Any
+    vectors: Vectors, path: PathLike, keys: Key | Iterable[Key] = (), *, title: str = "Vectors", **options: Any
 ) -> None:
     """Write a map as .html, .png, .svg or .pdf. The options are those of `plot`."""
     path = check_output(path)
