@@ -1,127 +1,135 @@
-"""CSV and TSV as people save them: any common separator, a title above the header, empty rows."""
+"""The rows of a CSV or TSV file. Arrow parses them, in blocks that are cut and checked here.
 
-import csv
-import io
-import itertools
-import re
-from collections import Counter
+Arrow's own streaming reader takes a quote that is never closed for one long cell, and it reads ahead on a thread
+that can keep Python from exiting after an error.
+"""
+
+import contextlib
+import functools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
+import regex
 
-from vecmill.errors import InputError, quoted
-from vecmill.files import HEAD, Input
+from vecmill.corpus.header import Layout, layout_of
+from vecmill.errors import InputError, plural, quoted
+from vecmill.files import Input
 
-LONGEST_ROW = 4 << 20  # bytes. It is Arrow's block size, and Arrow reads up to 32 blocks ahead
-_SEPARATORS = ",\t;|"
-_SAMPLED_ROWS = 500
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
-
-
-class _Layout(NamedTuple):
-    separator: str
-    quoting: bool
-    names: list[str]
-    lines_above: int  # lines before the first row of data
-    fit: tuple[float, int]  # the share of rows that have the usual width, and that width
+BLOCK_BYTES = 1 << 20
+LONGEST_ROW = 128 << 20  # bytes
+_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
-def _rows(lines: list[str], separator: str, quoting: bool, strict: bool = False) -> list[tuple[int, list[str]]]:
-    """The first rows that are not empty, each with the line that it ends on."""
-    quotes = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, quoting=quotes, strict=strict)  # type: ignore[arg-type]
-    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip())
-    return list(itertools.islice(rows, _SAMPLED_ROWS))
+def _lines_in(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")
 
 
-def _is_quoted(lines: list[str], separator: str, whole: bool) -> bool:
-    """Whether quotes are used as CSV uses them, and are not merely part of the text."""
-    try:
-        _rows(lines, separator, quoting=True, strict=True)
-    except csv.Error as error:
-        return not whole and "end of data" in str(error)  # the sample may end inside a cell
-    return True
+class _Rows:
+    def __init__(self, stream: Input, layout: Layout) -> None:
+        self._stream, self._separator = stream, layout.separator
+        self.schema = pa.schema([(name, pa.string()) for name in layout.names])
+        self._line = layout.lines_above + 1  # where the next block starts
+        self._quoting = True
+        # Tab-separated files are often written with no quoting at all, so that a quote is only text.
+        self._may_be_unquoted = layout.separator == "\t" and b'"\t"' not in stream.head.partition(b"\n")[0]
+        between = rb"\x%02x" % ord(layout.separator)
+        end = rb"(?![^%b\r\n])" % between
+        cell = rb'(?> *+%b *+%b|(?! *")[^%b\r\n]*+)' % (_QUOTED, end, between)
+        self._sound_rows = regex.compile(rb"(?:%b(?:%b%b)*+[\r\n])*+" % (cell, between, cell))
+        self._still_open = regex.compile(rb"(?:%b%b)*+(?: *+%b\Z|%b\r?\Z)" % (cell, between, _QUOTED[:-1], cell))
+        self._padded_cell = regex.compile(rb"(?<![^%b\r\n]) *+(%b) *+%b" % (between, _QUOTED, end))
 
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        held, at_end = b"", False
+        while not at_end:
+            more = self._stream.read(min(max(BLOCK_BYTES, len(held)), LONGEST_ROW + 1 - len(held)))
+            held, at_end = held + more, not more
+            if at_end and held and not held.endswith(b"\n"):
+                held += b"\n"
+            if cut := self._end_of_rows(held, at_end):
+                block, held = held[:cut], held[cut:]
+                yield from self._table(block).to_batches()
+                self._line += _lines_in(block)
+            if len(held) > LONGEST_ROW:
+                raise InputError(
+                    f"the row at line {self._line:,} of {self._stream.name} is longer than {LONGEST_ROW >> 20} MB. "
+                    "Close its quote if one is open, or else split it."
+                )
 
-def _layout_with(lines: list[str], separator: str, whole: bool, skipped: int) -> _Layout | None:
-    # Tab-separated files are often written with no quoting at all.
-    quoting = _is_quoted(lines, separator, whole) or separator != "\t"
-    rows = _rows(lines, separator, quoting)
-    if not rows:
-        return None
-    widths = Counter(len(row) for _, row in rows)
-    width = max(widths, key=lambda width: (widths[width], width))
-    full = [(line, row) for line, row in rows if len(row) == width]
-    # A spreadsheet pads its title with empty cells. A header may lack only the name of an index.
-    filled = [sum(map(bool, row)) for _, row in full[:20]]
-    first = next(k for k, count in enumerate(filled) if count >= min(max(filled), max(2, max(filled) - 1)))
-    (line, header), body = full[first], [row for _, row in full[first + 1 :]]
-    numeric = [k for k in range(width) if body and all(_NUMBER.fullmatch(row[k]) for row in body)]
-    if numeric and all(_NUMBER.fullmatch(header[k]) for k in numeric):
-        line = max((end for end, _ in rows if end < line), default=0)
-        header = [""] * width
-    names = [name.strip('"') or str(number) for number, name in enumerate(header, 1)]
-    names = [name if name not in names[:k] else f"{name}.{k + 1}" for k, name in enumerate(names)]
-    below = sum(end >= line for end, _ in rows)
-    share = (len(full) - first) / below if width > 1 and (body or len(rows) == 1) else 0
-    return _Layout(separator, quoting, names, skipped + line, (round(share, 1), width))
+    def _end_of_rows(self, data: bytes, at_end: bool) -> int:
+        """Where the last whole row ends. A final CR is left, as its LF may follow."""
+        last = len(data) - data.endswith(b"\r")
+        if self._quoting and b'"' in data:
+            cut = self._sound_rows.match(data, 0, last).end()  # type: ignore[union-attr]
+            if cut == len(data) or (not at_end and self._still_open.match(data, cut)):
+                return cut
+            if not self._may_be_unquoted:
+                raise InputError(
+                    f"the row at line {self._line + _lines_in(data[:cut]):,} of {self._stream.name} has a cell whose "
+                    'opening " is not closed at its end. Close it, and write a quote inside a cell as "".'
+                )
+            self._quoting = False
+        return max(data.rfind(b"\n", 0, last), data.rfind(b"\r", 0, last)) + 1
 
+    def _table(self, block: bytes) -> pa.Table:
+        quoting = self._quoting and b'"' in block
+        padded = quoting and self._separator.encode() + b' "' in block  # Arrow sees no quote after a space
+        table = self._parse(self._padded_cell.sub(rb"\1", block) if padded else block, quoting)
+        if len(self.schema) == 1:
+            return table
+        if quoting and self._may_be_unquoted and len(table) < _lines_in(block):
+            with contextlib.suppress(InputError):  # if each line is a whole row, two stray quotes had joined some
+                table = max(table, self._parse(block, quoting=False), key=len)
+        if pc.min(pc.binary_length(table[0])).as_py():
+            return table
+        return table.filter(functools.reduce(pc.or_, (pc.not_equal(column, "") for column in table.columns)))
 
-def _layout(stream: Input) -> _Layout:
-    csv.field_size_limit(max(csv.field_size_limit(), HEAD))
-    lines = io.StringIO(stream.head.decode(errors="ignore"), newline="").readlines()
-    whole = len(stream.head) < HEAD
-    stated = re.match(r'"?sep=(.)', lines[0]) if lines else None  # Excel's own way to name the separator
-    choices = [
-        _layout_with(lines[bool(stated) :], separator, whole, bool(stated))
-        for separator in (stated[1] if stated else _SEPARATORS)
-    ]
-    layouts = [layout for layout in choices if layout]
-    if len(layouts) < len(choices):
-        raise InputError(f"{stream.name} is empty.")
-    layout = max(layouts, key=lambda layout: layout.fit)
-    if layout.quoting and not _is_quoted(lines[bool(stated) :], layout.separator, whole):
-        raise InputError(
-            f'{stream.name} has a cell whose opening " is not closed at its end. Write a quote in a cell as "".'
+    def _parse(self, block: bytes, quoting: bool) -> pa.Table:
+        misfits = []
+
+        def skip_if_empty(row: Any) -> str:
+            if row.text.strip(self._separator + ' \t\xa0"`\x1a'):  # also a code fence, and DOS's end of file
+                misfits.append(row)
+            return "error" if misfits else "skip"
+
+        copy = pa.BufferOutputStream()  # so that no thread of Arrow's holds a Python object
+        copy.write(block)
+        try:
+            return pyarrow.csv.read_csv(
+                copy.getvalue(),
+                pyarrow.csv.ReadOptions(column_names=self.schema.names, block_size=len(block) + 1, use_threads=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._separator,
+                    quote_char='"' if quoting else False,
+                    newlines_in_values=quoting,
+                    ignore_empty_lines=len(self.schema) > 1,
+                    invalid_row_handler=skip_if_empty,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=self.schema),
+            )
+        except pa.ArrowInvalid as error:
+            if not misfits:
+                raise InputError(f"{self._stream.name} cannot be read from line {self._line:,}: {error}.") from error
+            raise self._misfit(misfits[0], block) from error
+
+    def _misfit(self, row: Any, block: bytes) -> InputError:
+        # Arrow counts rows, and an editor shows lines.
+        start = (b"\n" + block).replace(b"\r", b"\n").find(b"\n%b\n" % row.text.encode().replace(b"\r", b"\n"))
+        too_many = row.actual_columns > row.expected_columns
+        return InputError(
+            f"line {self._line + _lines_in(block[: max(start, 0)]):,} of {self._stream.name} has "
+            f"{plural(row.actual_columns, 'cell')} where the header has {row.expected_columns}: {quoted(row.text)}. "
+            + ("Put quotes around a cell that holds the separator." if too_many else "Complete the row, or remove it.")
         )
-    return layout
 
 
 def read_delimited(stream: Input) -> Iterator[pa.RecordBatch]:
     """The table in batches, every cell as text, so that 007 stays 007."""
-    layout = _layout(stream)
-    lines = stream.head.splitlines(keepends=True)
-    stream.read(sum(map(len, lines[: layout.lines_above])))
-    schema = pa.schema([(name, pa.string()) for name in layout.names])
-    yield pa.RecordBatch.from_pylist([], schema)
-    if len(lines) == layout.lines_above:
-        return
-    misfits = []
-
-    def skip_if_empty(row: Any) -> str:
-        if row.text.strip(layout.separator + ' \t"'):
-            misfits.append(row)
-        return "error" if misfits else "skip"
-
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=layout.separator,
-        quote_char='"' if layout.quoting else False,
-        newlines_in_values=True,
-        ignore_empty_lines=len(layout.names) > 1,
-        invalid_row_handler=skip_if_empty,
-    )
-    reading = pyarrow.csv.ReadOptions(column_names=layout.names, block_size=LONGEST_ROW, use_threads=False)
-    try:
-        yield from pyarrow.csv.open_csv(stream, reading, parsing, pyarrow.csv.ConvertOptions(column_types=schema))
-    except pa.ArrowInvalid as error:
-        if not misfits:
-            raise InputError(
-                f"{stream.name} has a row longer than {LONGEST_ROW >> 20} MB or a quote that is never closed ({error})."
-            ) from error
-        row = misfits[0]
-        raise InputError(
-            f"row {row.number + layout.lines_above:,} of {stream.name} has {row.actual_columns} cells where the header "
-            f"has {row.expected_columns}: {quoted(row.text)}. Put quotes around a cell that holds the separator."
-        ) from error
+    layout = layout_of(stream)
+    stream.read(sum(map(len, stream.head.splitlines(keepends=True)[: layout.lines_above])))
+    rows = _Rows(stream, layout)
+    yield pa.RecordBatch.from_pylist([], rows.schema)
+    yield from filter(len, rows)

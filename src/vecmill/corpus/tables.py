@@ -1,8 +1,6 @@
 """Tables of any kind, streamed as Arrow batches, and the choice of their columns."""
 
-import io
 import itertools
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,13 +10,27 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vecmill.corpus.cells import plain
 from vecmill.corpus.delimited import read_delimited
+from vecmill.corpus.records import json_records
 from vecmill.errors import InputError, listed, plural, quoted
-from vecmill.files import Input, as_utf8, name_of, open_bytes, suffix_of
+from vecmill.files import as_utf8, name_of, open_bytes, suffix_of
 
 _BATCH_ROWS = 8192
 _SAMPLED_ROWS = 1000
-_PROSE = re.compile(r"\S\s+\S|[\u3400-\u9fff]{2}")
+_BATCH_BYTES = 16 << 20
+_TWO_WORDS = re.compile(r"[^\W\d]\S{0,30}\s+\S{0,30}?[^\W\d]|[\u3400-\u9fff]{2}")
+_LONGEST_LABEL = 30  # characters
+
+
+def _is_lettered(cells: list[str]) -> bool:
+    return 3 * sum(map(str.isalpha, text := "".join(cells))) > len(text)
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """Whether cells hold running text, and not numbers, single words, or a few labels over and over."""
+    are_labels = 2 * len(set(cells)) <= len(cells) and max(map(len, cells), default=0) <= _LONGEST_LABEL
+    return _is_lettered(cells) and not are_labels and 5 * sum(map(bool, map(_TWO_WORDS.search, cells))) >= len(cells)
 
 
 class Table:
@@ -38,7 +50,7 @@ class Table:
     def find(self, wanted: str, option: str) -> str:
         """The column that the user means, whatever its letter case and padding."""
         wanted = str(wanted)
-        alike = [name for name in self.names if name.strip().casefold() == wanted.strip().casefold()]
+        alike = [name for name in self.names if plain(name).casefold() == plain(wanted).casefold()]
         if wanted in alike or len(alike) == 1:
             return wanted if wanted in alike else alike[0]
         raise InputError(f"{self.name} has no column {quoted(wanted)}. Choose with {option}: {listed(self.names)}.")
@@ -49,15 +61,17 @@ class Table:
             return self.find(wanted, "--column")
         names = [name for name in self.names if name not in besides]
         cells = {name: self._sampled_texts(name) for name in names}
-        lettered = [name for name in names if 3 * sum(map(str.isalpha, text := "".join(cells[name]))) > len(text)]
-        prose = [
-            name for name in lettered if 5 * sum(bool(_PROSE.search(cell)) for cell in cells[name]) >= len(cells[name])
-        ]
-        candidates = prose or lettered or names
+        if len(self.names) == 1 or (len(names) == 1 and _is_lettered(cells[names[0]])):
+            candidates = names
+        else:  # a column named "text" counts even if it is empty, so that no other is taken in its place
+            folded = {name: plain(name).casefold() for name in names}
+            candidates = [
+                name for name in names if folded[name] == "text" or (folded[name] != "label" and _is_prose(cells[name]))
+            ]
         if len(candidates) != 1:
             raise InputError(
                 f"{self.name} has {plural(len(self.names), 'column')} and "
-                f"{'several could be' if prose else 'none is plainly'} "
+                f"{'several could be' if candidates else 'none is plainly'} "
                 f"the text. Choose with --column: {listed(self.names)}."
             )
         return candidates[0]
@@ -143,27 +157,15 @@ def record_batches(records: Iterable[Mapping[str, Any]]) -> Iterator[pa.RecordBa
         yield pa.record_batch({str(name): to_arrow([record.get(name) for record in batch]) for name in names})
 
 
-def _json_records(stream: Input, is_lines: bool) -> Iterator[Mapping[str, Any]]:
-    decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode  # ids stay exact
-    lines = io.TextIOWrapper(io.BufferedReader(stream), "utf-8")
-    is_array = re.match(rb"\s*\[\s*\{" if is_lines else rb"\s*\[", stream.head)  # a line may be a list of tokens
-    for number, line in enumerate([lines.read()] if is_array else lines, 1):
-        try:
-            values = decode(line) if is_array else [decode(line)] if line.strip() else []
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise InputError(
-                f"line {getattr(error, 'lineno', 1) if is_array else number:,} of {stream.name} is not whole JSON "
-                f"({getattr(error, 'msg', 'nested too deeply')}). Each line must hold one record."
-            ) from error
-        yield from (value if isinstance(value, dict) else {"text": value} for value in values)
-
-
 def _parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
     import pyarrow.parquet
 
     try:
         with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            yield from file.iter_batches(_BATCH_ROWS)
+            for number in range(file.num_row_groups):
+                group = file.metadata.row_group(number)
+                rows = _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)  # fewer, if the texts are long
+                yield from file.iter_batches(max(1, min(rows, _BATCH_ROWS)), row_groups=[number])
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{name_of(path)} is not a whole Parquet file on disk ({error}).") from error
 
@@ -175,7 +177,8 @@ def _file_batches(path: Path, encoding: str | None) -> Iterator[pa.RecordBatch]:
             return
         text = as_utf8(stream, encoding)
         if suffix_of(path) in {".json", ".jsonl", ".ndjson"} or text.head.lstrip().startswith(b"{"):
-            yield from record_batches(_json_records(text, is_lines=suffix_of(path) != ".json"))
+            for records in json_records(text, lines_expected=suffix_of(path) != ".json"):
+                yield from record_batches(records)
         else:
             yield from read_delimited(text)
 
@@ -185,6 +188,9 @@ def file_table(path: Path, encoding: str | None = None) -> Table:
 
 
 def _frame_batches(frame: Any) -> Iterator[pa.RecordBatch]:
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)  # an index with a name is a column to its owner
     for first in range(0, max(1, len(frame)), 8 * _BATCH_ROWS):
         part = frame.iloc[first : first + 8 * _BATCH_ROWS]
         columns = {
