@@ -1,7 +1,11 @@
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import vecmill
 from vecmill.analysis.classification import classify
@@ -20,7 +24,9 @@ RATED = [("king", "queen", 8.5), ("King", "man", 7), ("man", "woman", 7), ("pari
 @pytest.mark.parametrize(
     ("header", "line"),
     [("", "{}\t{}\t{}"), ("# comment\n\n", "{} {}  {}"), ("Word 1,Word 2,Human (mean)\n", '"{}",{},{}'),
-     ("A title\n", "{};{};{};"), ("word1\tword2\tPOS\tSimLex999\tSD\n", "{}\t{}\tN\t{}\t0.5")],
+     ("A title\n", "{};{};{};"), ("word1\tword2\tPOS\tSimLex999\tSD\n", "{}\t{}\tN\t{}\t0.5"),
+     ("Word 1 ,Word 2 ,Human (mean) \n", "{} , {} ,{}"), ("Wort1;Wort2;Wert\n", "{};{};{}"), ("x,y,z\n\n", "{},{},{}"),
+     ("Exported:,2020\nleft,right,score\n", "{},{},{}"), (",a,b,r\n", "3,{},{},{}"), ("", "{2},{1},{0}")],
 )  # fmt: skip
 def test_ratings_give_spearmans_correlation_and_the_coverage(write, header, line):
     text = "\n".join(line.format(*row) for row in RATED)
@@ -40,6 +46,37 @@ def test_a_set_without_known_words_has_no_score_and_a_broken_line_is_named(write
     assert evaluate(WORDS, write("s.txt", "a b 1\nc d 2\n")).score is None
     with pytest.raises(InputError, match="line 2 of"):
         evaluate(WORDS, write("s.txt", "a b 1\nc d\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x\ty\t\nc\td\t2\ne\tf\t3", "x,y,n/a\nc,d,2\ne,f,3", "x y\nc d 2\ne f 3", "x,,1\nc,d,2\ne,f,3",
+     "x y z\ne f g h\ni j k l", "v w x y z\ne f g h\ni j k l", "x,y,?\n\nc,d,2\n\ne,f,3"],
+)  # fmt: skip
+def test_a_broken_first_row_is_not_taken_for_a_header(write, text):
+    with pytest.raises(InputError, match="line 1 of"):
+        evaluate(WORDS, write("s.txt", text))
+
+
+@pytest.mark.parametrize("header", ["word1,word2,word3,target", "a,b,c,d", "Analogies"])
+def test_the_header_of_analogies_is_no_question(write, header):
+    assert evaluate(WORDS, write("q.csv", f"{header}\n" + "man,king,woman,queen\n" * 2)) == ("q", "analogy", 100, 2, 2)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(["man", "king", "1", "2,5", "#", '"', *"\t\t;,  \n\n"]), max_size=30))
+def test_any_set_is_scored_or_refused_in_our_words(write, pieces):
+    with contextlib.suppress(InputError):
+        score = evaluate(WORDS, write("s.txt", "".join(pieces)))
+        assert score.covered <= score.total <= pieces.count("\n") + 1
+
+
+def test_labels_match_between_tables_however_they_are_spelled():
+    train = [{"text": text, "label": label} for text, label in [("king", "Très bon"), ("paris", "0")] * 3]
+    test = [{"text": "king", "label": "tre\u0300s\xa0bon"}, {"text": "paris", "label": "0.0"}]
+    assert classify(WORDS, train, test).vectors == (1, 1)
+    with pytest.raises(InputError, match="none is plainly the text"):
+        classify(WORDS, [{"id": k, "label": k % 2} for k in range(6)], test)
 
 
 def test_next_items_are_predicted_only_from_events_that_were_held_out():

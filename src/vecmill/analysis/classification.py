@@ -6,6 +6,7 @@ import numpy as np
 import regex
 
 from vecmill.arrays import Array
+from vecmill.corpus.cells import plain, without_point
 from vecmill.corpus.tables import open_table, text_columns
 from vecmill.errors import InputError, plural, quoted, require
 from vecmill.vectors.vectors import Vectors
@@ -48,7 +49,8 @@ def _labelled(
     table = open_table(source, encoding)
     label = table.find(label, "--label")
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
-    pairs = [(text, name.strip()) for text, name in rows if text.strip() or name.strip()]
+    # Two tables seldom come from one hand: "Pos" is "pos", and "1.0" is "1".
+    pairs = [(text, without_point(plain(name).casefold())) for text, name in rows if text.strip() or name.strip()]
     if unlabelled := next((text for text, name in pairs if not name), None):
         raise InputError(f"{table.name} has a text without a label: {quoted(unlabelled)}. Label it, or remove it.")
     if not pairs:

@@ -1,22 +1,18 @@
 """Scores on analogy questions and on human ratings of word similarity."""
 
-import csv
 import functools
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, unit_rows
-from vecmill.errors import InputError, quoted
-from vecmill.files import PathLike, name_of, open_text
+from vecmill.corpus.evaluation_sets import read_set
+from vecmill.files import PathLike
 from vecmill.vectors.search import inverse_lengths, nearest_rows
 from vecmill.vectors.vectors import Vectors
 
 ANALOGY_KEYS = 30_000  # answers are sought among the most frequent keys, as is customary
-_RATING = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_MOST_TITLE_LINES = 10
 
 
 class Score(NamedTuple):
@@ -29,41 +25,11 @@ class Score(NamedTuple):
 
 def evaluate(vectors: Vectors, test_set: PathLike) -> Score:
     """Score a file of analogies (four words a line) or of rated pairs (two words and a number)."""
-    path = Path(test_set)
-    rows = _read_rows(path)
+    path = Path(test_set).expanduser()
+    rows = read_set(path)
     if len(rows[0]) == 4:
         return Score(path.stem, "analogy", *_analogy_accuracy(vectors, rows), len(rows))
     return Score(path.stem, "similarity", *_rating_correlation(vectors, rows), len(rows))
-
-
-def _parse(line: str) -> list[str] | None:
-    """Two words and a rating, or four words. Other columns, such as a part of speech, are passed over."""
-    for separator in "\t;|, ":
-        cells = [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator)) if cell.strip()]
-        if rating := next((cell for cell in cells[2:] if _RATING.fullmatch(cell)), None):
-            has_index = len(cells) == 4 and cells[0].isdigit() and not _RATING.fullmatch(cells[2])
-            return [*cells[has_index : has_index + 2], rating.replace(",", ".")]
-        if len(cells) == 4:
-            return cells
-    return None
-
-
-def _read_rows(path: Path) -> list[list[str]]:
-    with open_text(path) as stream:
-        lines = [line.decode().replace("\xa0", " ") for line in stream.read().splitlines()]
-    parsed = [(number, line, _parse(line)) for number, line in enumerate(lines, 1) if re.match(r"(?![:#])\W*\w", line)]
-    widths = [len(row) for _, _, row in parsed if row]
-    if not widths:
-        raise InputError(
-            f"{name_of(path)} holds no analogies (four words a line) and no rated pairs (two words and a number)."
-        )
-    width = 4 if 2 * widths.count(4) > len(widths) else 3
-    first = next(k for k, (_, _, row) in enumerate(parsed) if row and len(row) == width)
-    for number, line, row in parsed[first if first <= _MOST_TITLE_LINES else 0 :]:
-        if not row or len(row) != width:
-            expected = "four words" if width == 4 else "two words and a number"
-            raise InputError(f"line {number:,} of {name_of(path)} is {quoted(line)}, where {expected} should be.")
-    return [row for _, _, row in parsed[first:] if row]
 
 
 def _analogy_accuracy(vectors: Vectors, questions: list[list[str]]) -> tuple[float | None, int]:

@@ -1,0 +1,114 @@
+"""Reading a file of analogies (four words a line) or of rated pairs (two words and a number)."""
+
+import csv
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+from vecmill.errors import InputError, quoted
+from vecmill.files import name_of, open_text
+
+_SEPARATORS = "\t;|, "
+_SAMPLED_LINES = 200
+_MOST_TITLE_LINES = 10
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_RATING_NAME = re.compile(r"scor|sim|rating|related|mean|human|gold|value|label|average", re.IGNORECASE)
+
+
+def _number(cell: str) -> str | None:
+    cell = unicodedata.normalize("NFKC", cell).replace(",", ".")
+    return cell if _NUMBER.fullmatch(cell) else None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        return line.split()
+    return [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))]
+
+
+class _Columns(NamedTuple):
+    separator: str
+    words: list[int]
+    rating: int | None  # None for analogies
+
+    def row(self, line: str) -> list[str] | None:
+        """Four words, or two words and a rating. Other columns, such as a part of speech, are passed over."""
+        cells = dict(enumerate(_cells(line, self.separator)))
+        row = [cells.get(column, "") for column in self.words]
+        if self.rating is not None:
+            row.append(_number(cells.get(self.rating, "")) or "")
+        elif any(cell for column, cell in cells.items() if column > self.words[-1]):
+            return None
+        return row if all(row) else None
+
+    def is_header(self, line: str) -> bool:
+        """Whether a line names the columns. One that merely lacks its rating is a broken row."""
+        cells = dict(enumerate(_cells(line.lower(), self.separator)))
+        first, second = (cells.get(column, "") for column in self.words[:2])
+        is_numbered = first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab")  # Wort 1, Wort 2
+        is_named = is_numbered or ("word" in first and "word" in second)
+        if self.rating is None:
+            return is_named
+        return self.row(line) is None and (is_named or bool(_RATING_NAME.search(cells.get(self.rating, ""))))
+
+
+def _columns(lines: list[str], separator: str) -> _Columns | None:
+    """The columns that most lines fill, told apart by whether they hold numbers."""
+    rows = [_cells(line, separator) for line in lines]
+    columns = [[row[k] for row in rows if k < len(row) and row[k]] for k in range(min(50, max(map(len, rows))))]
+    filled = [k for k, cells in enumerate(columns) if 2 * len(cells) >= len(rows)]
+    numbers = [k for k in filled if 2 * sum(bool(_number(cell)) for cell in columns[k]) >= len(columns[k])]
+    words = [k for k in filled if k not in numbers]
+    if len(words) < 2 and len(filled) > 2:  # the keys are ids
+        return _Columns(separator, filled[:2], filled[2])
+    after = [k for k in numbers if k > words[1]] if len(words) > 1 else []
+    if len(words) == 4 and not after:
+        return _Columns(separator, words, None)
+    # Whole numbers before the words are an index.
+    ratings = after or [k for k in numbers if any(_number(cell) and not cell.isdigit() for cell in columns[k])]
+    return _Columns(separator, words[:2], ratings[0]) if len(words) > 1 and ratings else None
+
+
+def _start(lines: dict[int, str], columns: _Columns) -> int:
+    """The number of the first line that must be a row: the first below any title and header."""
+    top = list(lines)[: _MOST_TITLE_LINES + 1]
+    first = next((number for number in top if columns.row(lines[number])), top[0])
+    is_spaced = all(number + 1 not in lines for number in top)  # then a blank line sets no title apart
+    start = top[0]
+    for number in top:
+        is_title = number < first and (
+            (number + 1 not in lines and not is_spaced)
+            or (number == start and sum(map(bool, _cells(lines[number], columns.separator))) == 1)
+        )
+        if is_title or (number <= first and columns.is_header(lines[number])):
+            start = number + 1
+    return start
+
+
+def read_set(path: Path) -> list[list[str]]:
+    """Rows of four words, or rows of two words and a rating."""
+    with open_text(path) as stream:
+        texts = (line.decode().replace("\xa0", " ") for line in stream.read().splitlines())
+    lines = {number: line for number, line in enumerate(texts, 1) if re.match(r"(?![:#`])\W*\w", line)}
+    sample = list(lines.values())[:_SAMPLED_LINES]
+    choices = [columns for separator in _SEPARATORS if sample and (columns := _columns(sample, separator))]
+    rows = []
+    if choices:
+        columns = max(choices, key=lambda columns: sum(bool(columns.row(line)) for line in sample))
+        start = _start(lines, columns)
+        for number, line in lines.items():
+            if number < start:
+                continue
+            if (row := columns.row(line)) is None:
+                raise InputError(
+                    f"line {number:,} of {name_of(path)} is {quoted(line)}, where "
+                    f"{'four words' if columns.rating is None else 'two words and a number'} should be. "
+                    "Mend it, or start it with # if it is not a row."
+                )
+            rows.append(row)
+    if not rows:
+        raise InputError(
+            f"{name_of(path)} holds no analogies (four words a line) and no rated pairs (two words and a number)."
+        )
+    return rows
