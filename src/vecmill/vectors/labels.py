@@ -1,25 +1,39 @@
 """Titles for item ids, from a table such as MovieLens's movies.csv."""
 
+import re
 from collections.abc import Container
 from typing import Any
 
+from vecmill.corpus.cells import plain, without_point
 from vecmill.corpus.tables import open_table, text_columns
-from vecmill.errors import InputError, listed
+from vecmill.errors import InputError, listed, quoted
 
 _TITLES = ("title", "name", "label", "description")
+_ID = re.compile(r"(id|key)$", re.IGNORECASE)
 
 
 def read_labels(source: Any, keys: Container[str]) -> dict[str, str]:
     """The key column is the one that holds the most keys; the title is the one named so, or else the next."""
+
+    def as_key(cell: str) -> str:
+        return cell if (cell := cell.strip()) in keys else without_point(cell)
+
     table = open_table(source)
-    cells = text_columns(table, *table.flat_names)
-    columns = {name: [cell.strip() for cell in column] for name, column in zip(table.flat_names, cells, strict=True)}
-    known = {name: sum(cell in keys for cell in set(cells)) for name, cells in columns.items()}
-    key = max(known, key=known.__getitem__)
-    others = [name for name in columns if name != key and any(map(str.isalpha, "".join(columns[name][:1000])))]
-    if not known[key] or not others:
+    columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
+    known = {name: sum(key in keys for key in set(map(as_key, set(cells)))) for name, cells in columns.items()}
+    # Row numbers can match as many keys as the ids do, but they have no name.
+    key = max(known, key=lambda name: (known[name], bool(_ID.search(name)), not name.isdigit()), default="")
+    others = [name for name in columns if name != key]
+    titles = [name for word in _TITLES for name in others if word in name.lower() and not _ID.search(name)]
+    titles += [name for name in others if any(map(str.isalpha, "".join(columns[name][:1000])))]
+    if not known.get(key) or not titles:
         raise InputError(
             f"{table.name} needs a column of the model's keys and one of titles, but has: {listed(table.names)}."
         )
-    title = next((name for word in _TITLES for name in others if word in name.lower()), others[0])
-    return {key: label for key, label in zip(columns[key], columns[title], strict=True) if label}
+    labels = {
+        as_key(cell): label for cell, label in zip(columns[key], map(plain, columns[titles[0]]), strict=True) if label
+    }
+    if not labels:
+        raise InputError(f"the column {quoted(titles[0])} of {table.name} is empty. Fill it with titles, or remove it.")
+    is_headerless = key in keys and not key.isdigit() and not any(word in titles[0].lower() for word in _TITLES)
+    return {key: titles[0]} | labels if is_headerless else labels
