@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+import vecmill
+from vecmill.errors import InputError, SettingsError
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"sg": 1}, "always skip-gram"),
+        ({"size": 8}, "mean 'dim'"),
+        ({"outputs": "m"}, "mean 'output'"),
+        ({"phrases": "no"}, "True or False"),
+    ],
+)
+def test_a_wrong_setting_comes_with_advice(options, advice):
+    with pytest.raises(SettingsError, match=advice):
+        vecmill.train(["a b"] * 9, **options)
+
+
+def test_settings_from_a_numpy_grid_can_be_saved(tmp_path):
+    vecmill.train(["A b"] * 9, dim=16, keep_case=np.True_, hold_out=np.int64(0), output=tmp_path / "m")
+    assert vecmill.load(tmp_path / "m").run.settings["keep_case"] is True
+
+
+@pytest.mark.parametrize("text", ["", "the cat sat " * 500], ids=["empty", "long"])
+def test_a_lone_text_is_not_read_as_a_path(text):
+    with pytest.raises(InputError, match="put it in a list"):
+        vecmill.train(text)
+
+
+def test_further_training_compares_tokenizers_however_they_are_given(model, planted):
+    with pytest.raises(SettingsError, match="has --tokenizer words, not tweet"):
+        vecmill.train(vecmill.Corpus(["a b"], tokenizer="tweet"), start_from=model)
+    later = vecmill.train(planted.lines(50), start_from=model, tokenizer=model.tokenizer, epochs=1)
+    assert later.tokenizer == model.tokenizer
