@@ -1,15 +1,18 @@
 """A scikit-learn transformer from texts to mean vectors."""
 
+import copy
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 import vecmill
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import InputError, require
+from vecmill.errors import require
 from vecmill.settings import Settings
-from vecmill.vectors.vectors import Vectors
+from vecmill.text.samples import each_sample
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 require("sklearn", "sklearn", "vecmill.sklearn")
 
@@ -20,8 +23,9 @@ from sklearn.utils.validation import check_is_fitted  # noqa: E402
 class TextVectorizer(TransformerMixin, BaseEstimator):
     """`fit` trains vectors on the texts, and `transform` gives the mean vector of each text.
 
-    Given `vectors` (a `Vectors` or a file), `fit` trains nothing and uses those. The other parameters are
-    those of `vecmill.train`; `options` is a dict of any more. Training is reproducible by default.
+    Given `vectors` (a `Vectors` or a file), `fit` trains nothing and uses those, with their own tokenizer unless
+    another is given. The other parameters are those of `vecmill.train`; `options` is a dict of any more.
+    Training is reproducible by default.
     """
 
     def __init__(
@@ -58,16 +62,29 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.options = options
 
     def fit(self, X: Any, y: Any = None) -> "TextVectorizer":
-        settings = self.get_params(deep=False)
+        # Only what was changed is passed on, so that a model to start from, or given vectors, keep the rest.
+        defaults = TextVectorizer().get_params()
+        settings = {name: getattr(self, name) for name in defaults}
         vectors, options = settings.pop("vectors"), settings.pop("options") or {}
+        settings = {name: value for name, value in settings.items() if value != defaults[name]} | options
         if vectors is None:
-            vectors = vecmill.train(_texts(X), **settings | options)
-        self.vectors_: Vectors = vectors if isinstance(vectors, Vectors) else vecmill.load(vectors)
+            settings.setdefault("reproducible", self.reproducible)
+            vectors = vecmill.train(each_sample(X), **settings)
+        else:
+            is_file = isinstance(vectors, str | os.PathLike)
+            vectors = vecmill.load(vectors) if is_file else copy.copy(checked_vectors(vectors))
+            if "tokenizer" in settings:
+                vectors.tokenizer = vectors.tokenizer.replaced_by(settings["tokenizer"])
+        self.vectors_: Vectors = vectors
         return self
 
     def transform(self, X: Any) -> FloatArray:
         check_is_fitted(self)
-        return self.vectors_.embed(_texts(X))
+        return self.vectors_.embed(each_sample(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> FloatArray:
+        X = list(X) if isinstance(X, Iterator) else X  # it is read twice
+        return self.fit(X).transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         check_is_fitted(self)
@@ -79,16 +96,3 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = []
         tags.non_deterministic = not self.reproducible
         return tags
-
-
-def _texts(samples: Any) -> Any:
-    """The samples as an iterator, which is never taken for file names. A single column is its texts."""
-    if isinstance(samples, str | os.PathLike):
-        raise InputError("expected an iterable of texts, not one string or path.")
-    if getattr(samples, "ndim", 1) == 2:
-        if samples.shape[1] != 1:
-            raise InputError(
-                f"expected one column of texts, not {samples.shape[1]}. Select it with a ColumnTransformer."
-            )
-        samples = np.asarray(samples)[:, 0]
-    return iter(samples)
