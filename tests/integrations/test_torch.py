@@ -3,9 +3,11 @@ import math
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
+import vecmill
 from vecmill.torch import PairBatches, SkipGramModel, to_embedding
 
 
@@ -23,9 +25,34 @@ def test_the_loss_is_the_stated_objective():
     assert model(torch.tensor([0, 0]), torch.tensor([1, 1])).item() == pytest.approx(expected)
 
 
-def test_negatives_follow_their_own_ids_counts():
+def test_ids_of_any_one_shape_are_pairs_and_are_never_broadcast():
+    model, ids = SkipGramModel([0, 0, 5], dim=4), torch.tensor([[0, 1, 2], [1, 1, 0]])
+    torch.nn.init.normal_(model.outputs.weight)
+    assert model(ids, 2 - ids) == model(ids.ravel().tolist(), 2 - ids.ravel().numpy())
+    with pytest.raises(vecmill.VecmillError, match="one context"):
+        model(ids[0], ids[0, :, None])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: SkipGramModel(5000, 50), "how often each id occurs"),
+        (lambda: SkipGramModel(Counter("aab")), "how often each id occurs"),
+        (lambda: SkipGramModel([0, 0]), "how often each id occurs"),
+        (lambda: SkipGramModel([1, 2], dim=0), "dim must be"),
+        (lambda: PairBatches(["the", "cat"] * 9), "flat list of tokens"),
+        (lambda: PairBatches(["a b"] * 9, negatives=3), "`negatives` does not change the pairs"),
+    ],
+)
+def test_a_tutorials_habits_are_corrected(call, message):
+    with pytest.raises(vecmill.VecmillError, match=message):
+        call()
+
+
+@pytest.mark.parametrize("total", [1, 98])
+def test_negatives_follow_their_own_ids_counts_or_shares(total):
     torch.manual_seed(0)
-    drawn = SkipGramModel([16, 0, 81, 1]).draw_negatives(50_000).ravel()
+    drawn = SkipGramModel(np.array([16, 0, 81, 1]) / total).draw_negatives(50_000).ravel()
     assert (drawn.bincount() / len(drawn)).tolist() == pytest.approx([8 / 36, 0, 27 / 36, 1 / 36], abs=0.003)
 
 
@@ -82,3 +109,11 @@ def test_an_embedding_has_its_own_padding_and_unknown_rows_and_its_own_copy(mode
     torch.optim.SGD(embedding.parameters(), lr=1).step()
     assert (embedding.weight[0].any(), embedding.weight[1].all()) == (False, True)
     assert np.array_equal(model.matrix, before)
+
+
+def test_the_encoder_gives_a_row_for_each_cell_and_vectors_can_be_made_again_from_the_weights():
+    embedding, encoder = to_embedding(vecmill.Vectors(["tea", 7], [[1, 0], [1, 1]]))
+    assert encoder(pd.DataFrame({"text": ["Tea 7", None]})).tolist() == [[2, 3], [0, 0]]
+    assert encoder(torch.tensor([[7, 8], [8, 7]])).tolist() == [[3, 1], [1, 3]]
+    tuned = vecmill.Vectors(["tea", 7], embedding.weight[2:])
+    assert tuned.most_similar(embedding.weight[3], 1)[0].key == tuned.name(torch.tensor(7)) == "7"

@@ -1,11 +1,15 @@
 """Trained vectors as the first layer of another model."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import nn
 
-from vecmill.vectors.vectors import Vectors
+from vecmill.settings import checked
+from vecmill.text.keys import key_of
+from vecmill.text.samples import each_sample
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 
 class TextEncoder:
@@ -19,12 +23,17 @@ class TextEncoder:
 
     def __call__(self, texts: Iterable[str | Sequence[str]], max_length: int | None = None) -> torch.Tensor:
         """A row for each text or token list, padded on the right, and cut at `max_length` if one is given."""
-        texts = [texts] if isinstance(texts, str) else texts
-        tokenized = (self.tokenizer(text) if isinstance(text, str) else map(str, text) for text in texts)
-        rows = [[self.ids.get(token, self.unknown_id) for token in tokens][:max_length] for tokens in tokenized]
+        max_length = None if max_length is None else checked("max_length", max_length, int, 1, 2**62)
+        tokenized = map(self._tokens, [texts] if isinstance(texts, str) else each_sample(texts, ids=True))
+        rows = [[self.ids.get(token, self.unknown_id) for token in tokens[:max_length]] for tokens in tokenized]
         length = max(map(len, rows), default=0)
         padded = [row + [self.padding_id] * (length - len(row)) for row in rows]
         return torch.tensor(padded, dtype=torch.int64).reshape(len(rows), length)
+
+    def _tokens(self, text: Any) -> list[str]:
+        if isinstance(text, str | bytes) or not isinstance(text, Iterable):
+            return self.tokenizer(key_of(text) or "")  # a missing text is all padding
+        return [key for key in map(key_of, text) if key]
 
 
 def to_embedding(vectors: Vectors, *, freeze: bool = False) -> tuple[nn.Embedding, TextEncoder]:
@@ -32,8 +41,7 @@ def to_embedding(vectors: Vectors, *, freeze: bool = False) -> tuple[nn.Embeddin
 
     Both start at zero. The padding row stays there, and the unknown row can learn.
     """
-    weights = torch.zeros(TextEncoder.first_key_id + len(vectors), vectors.dim, dtype=torch.float32)
+    weights = torch.zeros(TextEncoder.first_key_id + len(checked_vectors(vectors)), vectors.dim, dtype=torch.float32)
     weights.numpy()[TextEncoder.first_key_id :] = vectors.matrix
-    return nn.Embedding.from_pretrained(weights, freeze=freeze, padding_idx=TextEncoder.padding_id), TextEncoder(
-        vectors
-    )
+    embedding = nn.Embedding.from_pretrained(weights, freeze=freeze, padding_idx=TextEncoder.padding_id)
+    return embedding, TextEncoder(vectors)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from vecmill.arrays import Array
+from vecmill.errors import InputError, quoted
 from vecmill.settings import Settings
 from vecmill.text.tokenizer import Tokenizer
 from vecmill.training.objective import centre, negative_chances
@@ -34,14 +35,15 @@ class SkipGramModel(nn.Module):
         negative_exponent: float = Settings.negative_exponent,
     ) -> None:
         super().__init__()
-        self.negatives = negatives
+        Settings(dim=dim, negatives=negatives, negative_exponent=negative_exponent)  # refuses what is out of range
+        counts, self.negatives = _checked_counts(counts), negatives
         self.inputs = nn.Embedding(len(counts), dim, sparse=sparse)
         self.outputs = self.inputs if tied else nn.Embedding(len(counts), dim, sparse=sparse)
         # Small at first: standard normal rows would saturate every sigmoid.
         nn.init.zeros_(self.outputs.weight)
         nn.init.uniform_(self.inputs.weight, -0.5 / dim, 0.5 / dim)
         # Integers, since float32 is too coarse for a large vocabulary and not every device has float64.
-        cumulative = negative_chances(np.asarray(counts), negative_exponent).cumsum()
+        cumulative = negative_chances(counts, negative_exponent).cumsum()
         self.register_buffer("cumulative", torch.from_numpy(cumulative / cumulative[-1] * 2**48).long())
 
     def draw_negatives(self, pairs: int) -> Tensor:
@@ -56,9 +58,11 @@ class SkipGramModel(nn.Module):
         return -logsigmoid(real), -logsigmoid(-random)
 
     def forward(self, centres: Tensor, contexts: Tensor) -> Tensor:
-        """The mean loss per pair. The ids may be on any device."""
-        device = self.cumulative.device
-        real, random = self.losses(centres.to(device), contexts.to(device), self.draw_negatives(len(centres)))
+        """The mean loss per pair. The ids may be on any device, in two tensors of any one shape."""
+        centres, contexts = (torch.as_tensor(ids, device=self.cumulative.device) for ids in (centres, contexts))
+        if centres.shape != contexts.shape:  # broadcasting would pair every centre with every context
+            raise InputError(f"each centre needs one context, but the shapes are {centres.shape} and {contexts.shape}.")
+        real, random = self.losses(centres.flatten(), contexts.flatten(), self.draw_negatives(centres.numel()))
         return (real + random.sum(-1)).mean()
 
     def get_embeddings(self) -> Array:
@@ -70,3 +74,12 @@ class SkipGramModel(nn.Module):
         matrix = self.get_embeddings()
         centre(matrix)
         return Vectors(keys, matrix, tokenizer=tokenizer)
+
+
+def _checked_counts(counts: Sequence[int] | Array) -> Array:
+    array = np.asarray(counts)
+    if array.ndim != 1 or array.dtype.kind not in "iuf" or not (array.any() and (array >= 0).all()):
+        raise InputError(
+            f"`counts` must list how often each id occurs, as PairBatches.counts does, not {quoted(counts)}."
+        )
+    return array / array[array > 0].min()  # so that shares of the corpus serve as well as counts

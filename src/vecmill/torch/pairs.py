@@ -9,7 +9,7 @@ import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
 from vecmill.corpus.encoded import encode
-from vecmill.errors import SettingsError
+from vecmill.errors import InputError, SettingsError
 from vecmill.settings import checked
 from vecmill.training.options import sort_options
 from vecmill.training.pairs import PairSampler
@@ -19,6 +19,7 @@ from vecmill.training.schedule import epoch_span
 UNKNOWN_KEY = "<unk>"
 _SHUFFLED_TOGETHER = 1 << 19  # pairs, at most
 _PIECE = 1024
+_NOT_ABOUT_PAIRS = {"dim", "negatives", "negative_exponent", "epochs", "learning_rate", "subwords", "device"}
 
 
 class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
@@ -39,8 +40,15 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
         self, source: Any, batch_size: int = 1024, *, unknown: bool = False, shrink_window: bool = True, **options: Any
     ) -> None:
         self.batch_size = checked("batch_size", batch_size, int, 1, 2**40)
+        if unused := sorted(options.keys() & _NOT_ABOUT_PAIRS):
+            raise SettingsError(f"`{unused[0]}` does not change the pairs. It belongs to your model or training loop.")
         corpus, settings = sort_options(source, options, None)
         encoded = encode(corpus, settings)
+        if not encoded.has_pairs():
+            raise InputError(
+                "no two words of the vocabulary share a text, so there are no pairs. "
+                "Give whole sentences, put a flat list of tokens in a list of its own, or lower min_count."
+            )
         self._plan = make_plan(encoded, settings)
         self.keys, self.counts = encoded.vocabulary
         self.tokenizer = encoded.tokenizer
@@ -48,7 +56,7 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
             if UNKNOWN_KEY in self.keys:
                 raise SettingsError(f"the corpus already has the token {UNKNOWN_KEY}, so leave `unknown` off.")
             self.keys, self.counts = [UNKNOWN_KEY, *self.keys], np.r_[encoded.tokens - self.counts.sum(), self.counts]
-        self._sampler = PairSampler(self._plan, self.counts, unknown, shrink_window)
+        self._sampler = PairSampler(self._plan, self.counts, bool(unknown), bool(shrink_window))
         self._epoch = 0
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
@@ -63,7 +71,7 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
             pairs = torch.cat([held, torch.from_numpy(self._sampler.sample(span.part(number, parts))).T.long()], dim=1)
             whole = pairs.shape[1] - pairs.shape[1] % self.batch_size
             centres, contexts = pairs[:, :whole].reshape(2, whole // self.batch_size, self.batch_size)
+            held = pairs[:, whole:].clone()  # now, as another thread of a worker moves what we yield to shared memory
             yield from zip(centres, contexts, strict=True)
-            held = pairs[:, whole:]
         if held.shape[1]:
             yield held[0], held[1]
