@@ -31,7 +31,9 @@ def events(write):
     "spelling",
     ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p",
      "%m/%d/%y %H:%M", "%d.%m.%Y %H:%M", "%d-%b-%y %H:%M", "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y",
-     "%Y%m%d%H%M", "%Y%m%d.%H"],
+     "%Y%m%d%H%M", "%Y%m%d.%H", "%Y-%m-%d %H:%M:%S UTC", "%Y年%m月%d日 %H:%M", "%b %d, %Y at %I:%M %p",
+     "%m/%d/%Y, %I:%M:%S\u202f%p", "%Y-%m-%d %H:%M:%S +0100", "%a %b %d %H:%M:%S %Y", "%a, %d %b %Y %H:%M:%S GMT",
+     "%Y%m%d,%H"],
 )  # fmt: skip
 def test_ids_stay_exact_and_any_spelling_of_the_times_gives_their_order(sequences, events, spelling):
     assert sequences(events((user, item, time.strftime(spelling)) for user, item, time in EVENTS), **COLUMNS) == ORDERED
@@ -89,3 +91,49 @@ def test_holding_out_drops_each_groups_last_events(sequences, events):
 def test_groups_stay_whole_across_batches(sequences):
     frame = pd.DataFrame({"user": [k % 3 for k in range(300_000)], "item": range(300_000)})
     assert sequences(frame, group_by="user") == [list(map(str, range(user, 300_000, 3))) for user in range(3)]
+
+
+def test_short_dates_are_not_ordered_by_their_time_of_day(sequences, events):
+    assert sequences(events([(1, "b", "14/01/20 09:00"), (1, "a", "13/01/20 10:00")]), **COLUMNS) == [["a", "b"]]
+    assert sequences(events([(1, "b", "10:00"), (1, "a", "9:30")]), **COLUMNS) == [["a", "b"]]
+
+
+@pytest.mark.parametrize("times", [("1,200.5", "999.5"), ("1.200,5", "999,5"), ("1\xa0200", "999"), ("1,5", "1,25")])
+def test_numbers_in_any_local_spelling_give_their_order(sequences, events, times):
+    assert sequences(events(zip("11", "ba", times, strict=True)), **COLUMNS) == [["a", "b"]]
+
+
+def test_numbers_that_could_be_read_two_ways_are_refused(sequences, events):
+    with pytest.raises(InputError, match='"1,200", which could be thousands or a fraction'):
+        sequences(events([(1, "a", "999"), (1, "b", "1,200")]), **COLUMNS)
+    days = events([(1, "a", 43845.5), (1, "b", 43845.51), (1, "c", 43846)])
+    with pytest.raises(InputError, match="count of days"):
+        sequences(days, **COLUMNS, gap="30m")
+    assert sequences(days, **COLUMNS, gap=0.02) == [["a", "b"], ["c"]]
+
+
+def test_a_gap_is_measured_in_days_when_dates_are_only_digits(sequences, events):
+    rows = [(1, "a", 20191231), (1, "b", 20200101), (1, "c", 20200109)]
+    assert sequences(events(rows), **COLUMNS, gap="2d") == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("null", ["", "NULL", "NA", "NaN", "\\N", "#N/A"])
+def test_a_missing_value_is_no_group_item_or_time(sequences, events, null):
+    rows = [(1, 5, 1), (null, 8, 1), (null, 9, 2), (1, null, 2), (1, 7, null), (1, 6, 3)]
+    with pytest.warns(VecmillWarning, match="4 rows"):
+        assert sequences(events(rows), **COLUMNS) == [["5", "6"]]
+    with pytest.raises(InputError, match="no row of"):
+        sequences(events([(1, 5, null)]), **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("written", "items"),
+    [(["5.0", "60.0", "007"], ["5", "60", "007"]), (["250.0", "250", "250.1"],) * 2, (["NA", "DE", "None"],) * 2],
+)
+def test_ids_lose_a_point_only_where_all_are_whole_numbers(sequences, events, written, items):
+    assert sequences(events(zip(["1", "1.0", "1"], written, range(3), strict=True)), **COLUMNS) == [items]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused(sequences, events):
+    with pytest.raises(InputError, match=r'"4\.00638E\+12", whose last digits'):
+        sequences(events([(1, 5, 0), (1, "4.00638E+12", 1)]), **COLUMNS)

@@ -11,15 +11,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vecmill.corpus.blocks import Block, token_block
+from vecmill.corpus.cells import WHOLE_NUMBER
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.tables import Table, as_text
-from vecmill.corpus.times import gap_length, time_expression
+from vecmill.corpus.times import gap_length, has_unit, time_expression
 from vecmill.errors import InputError, listed, plural, quoted, warn
 from vecmill.files import scratch_folder
 from vecmill.machine import usable_cores
 
 _ROWS_AT_ONCE = 1 << 17
 _MILLISECONDS_FROM = 1e11  # as seconds since 1970, this would be the year 5138
+_NULLS = ("", "NULL", r"\N", "#N/A")
+# Among names these can be real, as NA is among countries.
+_NULLS_AMONG_NUMBERS = (*_NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "-")
 
 
 def _columns(table: Table, corpus: Corpus) -> list[str]:
@@ -34,14 +38,14 @@ def _columns(table: Table, corpus: Corpus) -> list[str]:
 
 
 def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:
-    """Fill the table `events`, and return a name for the source."""
-    database.execute("CREATE TABLE events (owner VARCHAR, item VARCHAR, time VARCHAR)")
-    incomplete, name = 0, "the table"
+    """Fill the table `cells`, and return a name for the source."""
+    database.execute("CREATE TABLE cells (owner VARCHAR, item VARCHAR, time VARCHAR)")
+    name = "the table"
     pending: list[pa.Table] = []
 
     def flush() -> None:
         if pending:
-            database.from_arrow(pa.concat_tables(pending)).insert_into("events")
+            database.from_arrow(pa.concat_tables(pending)).insert_into("cells")
         pending.clear()
 
     for table in corpus.parts():
@@ -50,25 +54,68 @@ def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:
         for batch in table.columns(*names):
             what = (f"column {quoted(column)} of {name}" for column in names)
             cells = [pc.utf8_trim_whitespace(as_text(*pair)) for pair in zip(batch, what, strict=True)]
-            filled = np.sum([pc.binary_length(column).to_numpy() > 0 for column in cells], axis=0)
-            incomplete += int(np.count_nonzero(filled % len(cells)))
-            pending.append(pa.table([*cells, cells[0]][:3], ["owner", "item", "time"]).filter(filled == len(cells)))
+            pending.append(pa.table([*cells, pa.nulls(len(cells[0]), pa.string())][:3], ["owner", "item", "time"]))
             if sum(map(len, pending)) >= _ROWS_AT_ONCE:
                 flush()
     flush()
+    return name
+
+
+def _is_null(column: str, spellings: tuple[str, ...]) -> str:
+    return f"{column} IN ({', '.join(str(duckdb.ConstantExpression(spelling)) for spelling in spellings)})"
+
+
+def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[str, str]:
+    """SQL for the ids in a column, and for whether one is missing. Where all are whole numbers, 7.0 is 7."""
+
+    def example(condition: str) -> str | None:
+        rows = database.execute(f"SELECT {column} FROM cells WHERE {condition} LIMIT 1").fetchall()
+        return rows[0][0] if rows else None
+
+    missing = _is_null(column, _NULLS_AMONG_NUMBERS)
+    for pattern, ids in {
+        r"\d+": column,
+        rf"-?\d+|{WHOLE_NUMBER}": rf"regexp_replace({column}, '{WHOLE_NUMBER}', '\1')",
+    }.items():
+        if example(f"NOT regexp_full_match({column}, '{pattern}') AND NOT {missing}") is None:
+            return ids, missing
+    if rounded := example(rf"regexp_full_match({column}, '\d[.,]\d+E\+\d\d')"):
+        raise InputError(
+            f"{name} holds the id {quoted(rounded)}, whose last digits a spreadsheet has cut off. "
+            "Export the table again with the ids as text."
+        )
+    return column, _is_null(column, _NULLS)
+
+
+def _complete_events(database: duckdb.DuckDBPyConnection, name: str, timed: bool) -> None:
+    """Make the view `events`, of the rows that lack nothing."""
+    (owner, no_owner), (item, no_item) = _ids(database, "owner", name), _ids(database, "item", name)
+    nulls = [no_owner, no_item, *([_is_null("time", _NULLS_AMONG_NUMBERS)] if timed else [])]
+    lacking, blank = " OR ".join(nulls), " AND ".join(nulls)
+    ((complete, incomplete),) = database.execute(
+        f"SELECT count(*) FILTER (NOT ({lacking})), count(*) FILTER (({lacking}) AND NOT ({blank})) FROM cells"
+    ).fetchall()
+    if not complete:
+        needed = "a group, an item and a time" if timed else "both a group and an item"
+        raise InputError(f"no row of {name} has {needed}. Check that those columns are filled.")
     if incomplete:
         warn(f"left out {plural(incomplete, 'row')} of {name} with an empty group, item or time.")
-    return name
+    time = "replace(replace(time, chr(160), ' '), chr(8239), ' ')"  # no-break spaces, as before AM and in 1 000
+    database.execute(
+        f"CREATE VIEW events AS SELECT {owner} AS owner, {item} AS item, {time} AS time, rowid AS position "
+        f"FROM cells WHERE NOT ({lacking})"
+    )
 
 
 def _query(database: duckdb.DuckDBPyConnection, corpus: Corpus, name: str, seed: int) -> str:
     if corpus.order_by is not None:
-        time = time_expression(database, f"column {quoted(corpus.order_by)} of {name}", corpus.time_format)
+        what = f"column {quoted(corpus.order_by)} of {name}"
+        time = time_expression(database, what, corpus.time_format, needs_unit=has_unit(corpus.gap))
         rows = f"SELECT owner, item, {time} AS moment FROM events"
     elif corpus.baskets:
         rows = "SELECT DISTINCT owner, item, 0 AS moment FROM events"
     else:
-        rows = "SELECT owner, item, rowid AS moment FROM events"
+        rows = "SELECT owner, item, position AS moment FROM events"
     # Ties are shuffled, the same way for any order of the rows: exports often list them by item id.
     order = f"moment, hash(owner, item, {seed:d}::UBIGINT), item"
     group = f"OVER (PARTITION BY owner ORDER BY {order} ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)"
@@ -80,7 +127,7 @@ def _gap_in_own_unit(gap: str | float | None, times: np.ndarray) -> float:
     if gap is None:
         return np.inf
     length, latest = gap_length(gap), float(np.abs(times).max())
-    while str(gap)[-1].isalpha() and latest >= _MILLISECONDS_FROM:  # or micro-, or nanoseconds
+    while has_unit(gap) and latest >= _MILLISECONDS_FROM:  # or micro-, or nanoseconds
         length, latest = length * 1000, latest / 1000
     return length
 
@@ -110,9 +157,11 @@ def event_blocks(corpus: Corpus, seed: int) -> Iterator[Block]:
     if corpus.gap is not None:
         gap_length(corpus.gap)  # refuses a wrong one before any reading
     with _database() as database:
-        query = _query(database, corpus, _load(database, corpus), seed)
+        name = _load(database, corpus)
+        _complete_events(database, name, timed=corpus.order_by is not None)
+        query = _query(database, corpus, name, seed)
         last_owner, last_time = None, 0.0
-        for batch in database.sql(query).to_arrow_reader(_ROWS_AT_ONCE):
+        for batch in database.sql(query).arrow(_ROWS_AT_ONCE):
             owners, items, times = batch[0], batch[1].cast(pa.large_string()), batch[2].to_numpy()
             changes = pc.not_equal(owners[1:], owners[:-1]).to_numpy(zero_copy_only=False)
             is_first = np.r_[owners[0].as_py() != last_owner, changes]

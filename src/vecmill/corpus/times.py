@@ -1,5 +1,6 @@
 """Reading a column of times, as numbers or as dates in any common spelling, with DuckDB."""
 
+import itertools
 import re
 
 import duckdb
@@ -14,7 +15,7 @@ def _spelled(*days: str) -> str:
     """SQL for the time in one of these spellings of the day. "5-Jan-20" and "5 Jan, 2020" come to the same."""
     # A two-digit year is tried first, since %Y would take it for the first century.
     formats = [day.replace("%Y", year) + clock for day in days for year in ("%y", "%Y") for clock in _CLOCKS]
-    plain = r"regexp_replace(time, '^(\w+)[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)[,T ]*', '\1 \2 \3 ')"
+    plain = r"regexp_replace(time, '^(\w+)[-/., ]+(\w+?)(?:st|nd|rd|th)?[-/., ]+(\d+)[,T ]*(?:at )?', '\1 \2 \3 ')"
     return f"try_strptime(trim({plain}), {formats})"
 
 
@@ -22,23 +23,40 @@ def _seconds(*readings: str) -> str:
     return f"epoch_us(coalesce({', '.join(f'({reading})::TIMESTAMPTZ' for reading in readings)})) / 1e6"
 
 
-_YEAR_FIRST = r"""CASE WHEN regexp_matches(time, '^\d{4}[-/.]') THEN coalesce(try_cast(time AS TIMESTAMPTZ),
-    try_strptime(regexp_replace(time, '^(\d+).(\d+).', '\1-\2-'),
-                 ['%Y-%m-%d', '%Y-%m-%d %H:%M', '%Y-%m-%d %I:%M %p'])) END"""
+_ISO = [f"%Y-%m-%d{clock}" for clock in _CLOCKS]
+_YEAR_FIRST = rf"""CASE WHEN regexp_matches(time, '^\d{{4}}[-/.年]') THEN coalesce(try_cast(time AS TIMESTAMPTZ),
+    try_strptime(regexp_replace(time, '^(\d+).(\d+).(\d+)日?', '\1-\2-\3'), {_ISO}),
+    try_strptime(time, '%Y-%m')) END"""
 _NAMED_MONTH = _spelled("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_WITH_WEEKDAY = "try_strptime(time, ['%a %b %d %H:%M:%S %z %Y', '%a, %d %b %Y %H:%M:%S %z', '%A, %B %d, %Y'])"
+_WITH_WEEKDAY = """try_strptime(time, ['%a %b %d %H:%M:%S %z %Y', '%a %b %d %H:%M:%S UTC %Y', '%a %b %d %H:%M:%S %Y',
+    '%a, %d %b %Y %H:%M:%S %z', '%a, %d %b %Y %H:%M:%S GMT', '%A, %B %d, %Y', '%A, %B %d, %Y %I:%M %p'])"""
 _DOTTED = rf"CASE WHEN regexp_matches(time, '^\d\d?\.\d\d?\.') THEN {_spelled('%d %m %Y')} END"  # always day first
 _UNAMBIGUOUS = (
     r"CASE WHEN regexp_full_match(time, '-?\d+') THEN try_cast(time AS BIGINT) END",  # exact, even in nanoseconds
     "CASE WHEN isfinite(try_cast(time AS DOUBLE)) THEN try_cast(time AS DOUBLE) END",
     _seconds(_YEAR_FIRST, _DOTTED, _NAMED_MONTH, _WITH_WEEKDAY),
-    "epoch(try_cast(time AS TIME))",
+    r"CASE WHEN regexp_matches(time, '^\d\d?:') THEN epoch(try_cast(time AS TIME)) END",  # the cast would drop a date
 )
 _DAY_FIRST, _MONTH_FIRST = (_seconds(_YEAR_FIRST, _spelled(day)) for day in ("%d %m %Y", "%m %d %Y"))
+_DECIMAL_POINT = r"""CASE WHEN regexp_full_match(time, '-?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?')
+    THEN try_cast(replace(time, ',', '') AS DOUBLE) END"""
+_DECIMAL_COMMA = r"""CASE WHEN regexp_full_match(time, '-?(\d{1,3}([. ]\d{3})+|\d+)(,\d+)?')
+    THEN try_cast(translate(time, ',. ', '.') AS DOUBLE) END"""
+_RIVALS = {
+    (_DAY_FIRST, _MONTH_FIRST): 'day first or month first. Say which with --time-format, such as "%d/%m/%Y %H:%M"',
+    (_DECIMAL_POINT, _DECIMAL_COMMA): "thousands or a fraction. Write the numbers without commas",
+}
+_DIGITS_ONLY = _seconds(
+    r"""CASE WHEN regexp_full_match(time, '(19|20)\d{6}(\d{4}|\d{6})?')
+    THEN try_strptime(rpad(time, 14, '0'), '%Y%m%d%H%M%S') END"""
+)
 
 
-def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format: str | None) -> str:
-    """SQL that turns the `time` of every row of `events` into a number; for dates, into seconds."""
+def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format: str | None, needs_unit: bool) -> str:
+    """SQL that turns the `time` of every row of `events` into a number; for dates, into seconds.
+
+    With `needs_unit`, the order is not enough: 20200131 must be a day before 20200201.
+    """
 
     def example(condition: str) -> str | None:
         rows = database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
@@ -55,18 +73,21 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
         if misfit is not None:
             raise InputError(f"{what} holds {quoted(misfit)}, which does not fit --time-format {quoted(time_format)}.")
         return expression
-    for expression in _UNAMBIGUOUS:
+    if needs_unit and example("NOT coalesce(try_cast(time AS DOUBLE) BETWEEN 30000 AND 60000, false)") is None:
+        raise InputError(
+            f"{what} holds {quoted(example('true'))}, which could be seconds or a spreadsheet's count of days. "
+            "Give --gap as a plain number, in the column's own unit."
+        )
+    for expression in (_DIGITS_ONLY, *_UNAMBIGUOUS) if needs_unit else _UNAMBIGUOUS:
         if example(f"{expression} IS NULL") is None:
             return expression
-    fitting = [expression for expression in (_DAY_FIRST, _MONTH_FIRST) if example(f"{expression} IS NULL") is None]
-    if len(fitting) == 2 and (unclear := example(f"{_DAY_FIRST} != {_MONTH_FIRST}")):
-        raise InputError(
-            f"{what} holds {quoted(unclear)}, which could be day first or month first. "
-            'Say which with --time-format, such as "%d/%m/%Y %H:%M".'
-        )
-    if fitting:
-        return fitting[0]
-    unreadable = example(" AND ".join(f"{reading} IS NULL" for reading in (*_UNAMBIGUOUS, _DAY_FIRST, _MONTH_FIRST)))
+    for rivals, question in _RIVALS.items():
+        fitting = [expression for expression in rivals if example(f"{expression} IS NULL") is None]
+        if len(fitting) == 2 and (unclear := example(" != ".join(rivals))):
+            raise InputError(f"{what} holds {quoted(unclear)}, which could be {question}.")
+        if fitting:
+            return fitting[0]
+    unreadable = example(" AND ".join(f"{reading} IS NULL" for reading in itertools.chain(_UNAMBIGUOUS, *_RIVALS)))
     if unreadable is None:
         raise InputError(
             f"{what} mixes numbers and dates, or day-first and month-first dates. Write all times one way."
@@ -74,6 +95,10 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
     raise InputError(
         f"{what} holds {quoted(unreadable)}, which is neither a number nor a date. Mend it, or give --time-format."
     )
+
+
+def has_unit(gap: str | float | None) -> bool:
+    return gap is not None and str(gap).strip()[-1:].isalpha()
 
 
 def gap_length(gap: str | float) -> float:
