@@ -20,7 +20,8 @@ def test_a_wrong_setting_comes_with_advice(options, advice):
 
 
 def test_settings_from_a_numpy_grid_can_be_saved(tmp_path):
-    vecmill.train(["A b"] * 9, dim=16, keep_case=np.True_, hold_out=np.int64(0), output=tmp_path / "m")
+    corpus = vecmill.Corpus(["A b"] * 9, keep_case=np.True_)
+    vecmill.train(corpus, dim=16, subwords=np.False_, hold_out=np.int64(0), output=tmp_path / "m")
     assert vecmill.load(tmp_path / "m").run.settings["keep_case"] is True
 
 

@@ -64,7 +64,7 @@ def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) 
     options = {name: _plain(name, value) for name, value in options.items() if value is not None}
     _check_files_against_texts(source)
     corpus = source if isinstance(source, Corpus) else Corpus(source)
-    corpus = corpus.replace(**{name: options[name] for name in _READING if name in options})
+    corpus = corpus.replace(**{name: options.get(name, _plain(name, getattr(corpus, name))) for name in _READING})
     if earlier is not None:
         corpus, options = _matching(earlier, corpus, options)
     settings = Settings(**{name: options[name] for name in _TRAINING if name in options})
