@@ -9,8 +9,8 @@ from vecmill.errors import UnknownKeyError, quoted
 
 def key_of(value: Any) -> str | None:
     """A token or id as training spells it: 7, 7.0 and tensor(7) are "7". None if the value is missing."""
-    if type(value) is str:
-        return value
+    if type(value) in (str, int):
+        return str(value)
     if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
         value = value.item()
     if isinstance(value, float):  # pandas makes a column of ids into floats as soon as one is missing

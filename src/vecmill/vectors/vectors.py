@@ -201,13 +201,12 @@ class Vectors:
 
     def _embed_one(self, text: str) -> FloatArray:
         """The definition. embedding.py is tested against it, and is far faster once Numba has been imported."""
-        found = [vector for vector in map(self._token_vector, self.tokenizer(text)) if vector is not None]
-        return np.mean(found, axis=0) if found else np.zeros(self.dim, np.float32)
-
-    def _token_vector(self, token: str) -> FloatArray | None:
-        if token in self._rows:
-            return self.matrix[self._rows[token]]
-        return self.subwords.vector(token) if self.subwords else None
+        tokens = self.tokenizer(text)
+        parts = self.matrix[[self._rows[token] for token in tokens if token in self._rows]]
+        if self.subwords:
+            built = (self.subwords.vector(token) for token in tokens if token not in self._rows)
+            parts = np.vstack([parts, *(vector for vector in built if vector is not None)])
+        return parts.sum(0) / np.float32(max(len(parts), 1))
 
     def with_labels(self, labels: Any) -> "Vectors":
         """The same vectors, with titles to show and search: a mapping, a Series, or a table of keys and titles."""
