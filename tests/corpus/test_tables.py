@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from vecmill.corpus import delimited, tables
@@ -158,6 +158,8 @@ def test_what_a_csv_writer_wrote_comes_back_wherever_the_blocks_end(
     monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
     rows = [[str(number), *row] for number, row in enumerate(cells)]
     csv.writer(text := io.StringIO(), delimiter=separator, quoting=quoting).writerows([["id", "x", "y"], *rows])
+    # A cell whose further lines are whole tab-separated rows cannot be told from two stray quotes.
+    assume(separator != "\t" or not any("\t" in x + y and {"\r", "\n"} & set(x + y) for x, y in cells))
     table = file_table(write("t.csv", text.getvalue()))
     assert list(map(list, zip(*text_columns(table, "id", "x", "y"), strict=True))) == rows
 
@@ -176,6 +178,11 @@ def test_a_quote_that_is_never_closed_is_named_however_far_down(write, below):
 def test_a_stray_quote_far_down_a_tab_separated_file_is_text(write, last):
     table = file_table(write("t.tsv", f'id,text\n{FILLER}1,"one\n2,{last}\n'.replace(",", "\t")))
     assert text_columns(table, "text")[0][50_000:] == ['"one', last]
+
+
+def test_a_tab_separated_file_that_needed_its_quotes_keeps_them(write):
+    table = file_table(write("t.tsv", f'id,text\n0,"a\nb"\n{FILLER}1,"c\nd,e"\n'.replace(",", "\t")))
+    assert text_columns(table, "text")[0][-1] == "c\nd\te"
 
 
 @pytest.mark.parametrize(("name", "form"), [("t.csv", 'id,text\n1,"%s"\n'), ("t.jsonl", '\n{"text": "%s"}\n')])

@@ -4,7 +4,6 @@ Arrow's own streaming reader takes a quote that is never closed for one long cel
 that can keep Python from exiting after an error.
 """
 
-import contextlib
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -81,8 +80,10 @@ class _Rows:
         if len(self.schema) == 1:
             return table
         if quoting and self._may_be_unquoted and len(table) < _lines_in(block):
-            with contextlib.suppress(InputError):  # if each line is a whole row, two stray quotes had joined some
+            try:  # if each line is a whole row, two stray quotes had joined some
                 table = max(table, self._parse(block, quoting=False), key=len)
+            except InputError:
+                self._may_be_unquoted = False
         if pc.min(pc.binary_length(table[0])).as_py():
             return table
         return table.filter(functools.reduce(pc.or_, (pc.not_equal(column, "") for column in table.columns)))

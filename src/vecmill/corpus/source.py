@@ -101,7 +101,7 @@ class Corpus:
         first = list(itertools.islice(items, 1))
         items = itertools.chain(first, items)
         if first and isinstance(first[0], Mapping):
-            return Table("the records", record_batches(items))
+            return Table("the list of records", record_batches(items))
         if self.column is not None or self.group_by is not None:
             raise InputError("`column` and `group_by` name columns, but the corpus is not a table.")
         return items

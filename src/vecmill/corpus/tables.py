@@ -213,5 +213,7 @@ def open_table(source: Any, encoding: str | None = None) -> Table:
     if isinstance(source, str | os.PathLike):
         return file_table(Path(source).expanduser(), encoding)
     return (
-        memory_table(source) if hasattr(source, "__arrow_c_stream__") else Table("the records", record_batches(source))
+        memory_table(source)
+        if hasattr(source, "__arrow_c_stream__")
+        else Table("the list of records", record_batches(source))
     )
