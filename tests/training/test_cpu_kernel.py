@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 
 from vecmill.training.cpu.backend import LockFree
-from vecmill.training.cpu.kernel import SIGMOID_ERROR, Scratch, Step, Table, Text, kernel_for, sigmoid
+from vecmill.training.cpu.kernel import Scratch, Step, Table, Text, kernel_for, sigmoid
 from vecmill.training.cpu.simd import LANES, load, store
 from vecmill.training.cpu.tile import CENTRES, PAIRS, Shape, leans_for
 from vecmill.training.schedule import epoch_span
 
 ROWS, RATE = 23, 0.01  # so few rows that every tile repeats some
+
+SIGMOID_ERROR = 5e-4
 
 
 def train_tile(inputs, outputs, text, shape, leans, phase, paces, limit=1e9):

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 
 import vecmill
 from vecmill.errors import InputError, SettingsError
@@ -36,3 +38,22 @@ def test_further_training_compares_tokenizers_however_they_are_given(model, plan
         vecmill.train(vecmill.Corpus(["a b"], tokenizer="tweet"), start_from=model)
     later = vecmill.train(planted.lines(50), start_from=model, tokenizer=model.tokenizer, epochs=1)
     assert later.tokenizer == model.tokenizer
+
+
+@pytest.mark.parametrize("options", [{"output": 3}, {"on_progress": True}, {"start_from": {"a": [1.0]}}], ids=str)
+def test_an_argument_of_the_wrong_type_is_refused_before_reading(options):
+    with pytest.raises(vecmill.VecmillError, match=r"must be a|expected Vectors"):
+        vecmill.train("not read", **options)
+
+
+@pytest.mark.parametrize("convert", [torch.tensor, np.float32, lambda ids: [pd.NA, *map(b"%d".__mod__, ids), 0]])
+def test_ids_are_spelled_alike_in_any_container_and_after_a_missing_list(convert):
+    assert sorted(vecmill.train([None, *[convert([0, 1, 2])] * 9], dim=16, epochs=1)) == ["0", "1", "2"]
+
+
+def test_a_gap_may_be_a_timedelta():
+    events = pd.DataFrame({"user": 1, "item": list("abcd"), "time": pd.to_datetime([0, 1, 99, 999], unit="m")})
+    options = {"group_by": "user", "order_by": "time", "min_count": 1, "dim": 16, "epochs": 1}
+    assert vecmill.train(events, gap=pd.Timedelta(minutes=2), **options).run.settings["gap"] == "120.0s"
+    with pytest.raises(vecmill.VecmillError, match="no two"):
+        vecmill.train(events, gap=pd.Timedelta(seconds=59), **options)

@@ -143,6 +143,12 @@ def test_bulk_embedding_agrees_with_its_definition(tokenizer, texts):
     assert vectors.embed(iter(texts)) == pytest.approx(np.array([vectors.embed(text) for text in texts]))
 
 
+@pytest.mark.parametrize("count", [1, 50])
+def test_markup_is_no_part_of_a_text_however_many_there_are(count):
+    vectors = vecmill.Vectors(["doc", "31m", "red"], np.eye(3))
+    assert vectors.embed(["</doc>", "\x1b[31m red"] * count).tolist() == [[0, 0, 0], [0, 0, 1]] * count
+
+
 def test_a_few_texts_are_embedded_without_numba():
     code = """
 import sys, vecmill

@@ -3,7 +3,6 @@
 In both kinds, "\n" ends a sequence. A block of text ends between two tokens, but not always at the end of a line.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from vecmill.arrays import Array
 from vecmill.corpus.strings import Strings, from_offsets, with_newlines
 from vecmill.errors import InputError
 from vecmill.files import open_text
+from vecmill.text.markup import one_line, without_markup
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 Block = bytes | Strings
 BLOCK_BYTES = 1 << 20
 LONGEST_PIECE = 256 << 20  # bytes without any space or line break
-_DOC_TAG = re.compile(rb"<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$", re.MULTILINE)
-_COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")  # as in a terminal's log
 _LAST_RESORT_CUTS = (b" ", b"\t", "。".encode(), "\u3000".encode())
 
 
@@ -36,9 +34,7 @@ def _cut(data: bytes) -> int:
 def _clean(text: bytes) -> bytes:
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\x1b" in text:
-        text = _COLOUR_CODE.sub(b"", text)
-    return _DOC_TAG.sub(b"", text) if b"<" in text else text  # WikiExtractor's lines around each article
+    return without_markup(text)
 
 
 def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
@@ -64,7 +60,7 @@ def text_blocks(texts: Iterable[str]) -> Iterator[bytes]:
     lines: list[str] = []
     length = 0
     for text in texts:
-        lines.append(text.replace("\n", " ").replace("\r", " "))
+        lines.append(one_line(text))
         length += len(text) + 1
         if length >= BLOCK_BYTES:
             yield _clean("\n".join([*lines, ""]).encode(errors="replace"))

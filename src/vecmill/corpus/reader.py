@@ -12,6 +12,7 @@ from vecmill.corpus.blocks import Block, file_blocks, text_blocks, token_block
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, quoted
 from vecmill.text.chinese import ScriptCensus
+from vecmill.text.keys import key_of
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
 
 if TYPE_CHECKING:
@@ -80,9 +81,9 @@ class Reader:
         return (_from_lists(to_arrow(batch), "a token list") for batch in in_batches(sequences, 1024))
 
     def _from_items(self, items: Iterator[Any]) -> Iterator[Block]:
-        first = list(itertools.islice(items, 1))
-        items = itertools.chain(first, items)
-        if first and isinstance(first[0], Iterable) and not isinstance(first[0], str | bytes):
+        items, ahead = itertools.tee(items)  # `ahead` ends with this call, so nothing is held for it
+        first = next(itertools.filterfalse(_is_missing, ahead), None)
+        if isinstance(first, Iterable) and not isinstance(first, str | bytes):
             return self._from_token_lists(map(_token_list, items))
         return self._from_texts(map(_text, items))
 
@@ -114,7 +115,7 @@ def _whole_lines(blocks: Iterable[bytes]) -> Iterator[str]:
 
 
 def _is_missing(item: Any) -> bool:
-    return item is None or str(item) in ("nan", "<NA>")
+    return not isinstance(item, Iterable) and key_of(item) is None
 
 
 def _text(item: Any) -> str:
@@ -122,7 +123,7 @@ def _text(item: Any) -> str:
         return item
     if isinstance(item, os.PathLike | Iterable):
         raise InputError(f"the corpus holds {type(item).__name__} {quoted(item)} where a text (str) should be.")
-    return "" if _is_missing(item) else str(item)
+    return key_of(item) or ""
 
 
 def _token_list(item: Any) -> Any:

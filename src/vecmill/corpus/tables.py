@@ -15,6 +15,7 @@ from vecmill.corpus.delimited import read_delimited
 from vecmill.corpus.records import json_records
 from vecmill.errors import InputError, listed, plural, quoted
 from vecmill.files import as_utf8, name_of, open_bytes, suffix_of
+from vecmill.text.keys import key_of
 
 _BATCH_ROWS = 8192
 _SAMPLED_ROWS = 1000
@@ -127,10 +128,8 @@ def in_batches(items: Iterable[Any], size: int = _BATCH_ROWS) -> Iterator[list[A
 
 
 def _cell(value: Any) -> str | None:
-    if value is None or isinstance(value, Mapping) or value != value:  # NaN is how pandas writes null
-        return None
-    whole = isinstance(value, float) and value.is_integer()
-    return (str(int(value)) if whole else str(value)).encode(errors="replace").decode()
+    key = None if isinstance(value, Mapping) else key_of(value)
+    return key and key.encode(errors="replace").decode()
 
 
 def to_arrow(values: list[Any]) -> pa.Array:

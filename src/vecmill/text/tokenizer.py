@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from vecmill.errors import SettingsError, quoted
 from vecmill.text.keys import key_of
+from vecmill.text.markup import one_line, without_markup
 
 NAMES = ("words", "tweet", "whitespace")
 GIVEN = "given"  # the corpus came as tokens or item ids, which are taken exactly as they are
@@ -47,7 +48,8 @@ class Tokenizer:
     def split(self, text: str) -> list[str]:
         """The tokens, before any phrase is joined."""
         if self.name != CUSTOM:
-            return [token.decode() for token in self.separate(text).encode(errors="replace").split()]
+            text = without_markup(one_line(text).encode(errors="replace")).decode()
+            return [token.decode() for token in self.separate(text).encode().split()]
         if self.function is None:
             raise SettingsError(
                 "this model was trained with your own tokenizer, which cannot be saved. "

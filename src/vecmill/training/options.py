@@ -1,6 +1,7 @@
 """Sorting `train`'s keyword arguments into those about reading and those about training."""
 
 import dataclasses
+import datetime
 import difflib
 import os
 from typing import Any
@@ -42,6 +43,7 @@ def _plain(name: str, value: Any) -> Any:
         advice = _GENSIM_CHOICES.get(name) or (f"Did you mean {guesses[0]!r}?" if guesses else "")
         raise SettingsError(f"there is no setting {name!r}. {advice}".strip())
     value = value.item() if isinstance(value, np.generic) else value
+    value = f"{value.total_seconds()}s" if isinstance(value, datetime.timedelta) else value
     if not isinstance(getattr(Settings if name in _TRAINING else Corpus, name), bool):
         return value
     if value not in (True, False):

@@ -28,7 +28,7 @@ from vecmill.training.subwords import fit_subwords
 from vecmill.training.team import Team, joined, launched_rank
 from vecmill.vectors.formats import format_for, load
 from vecmill.vectors.parts import Run
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 
 def train(
@@ -55,7 +55,10 @@ def train(
         options: Any field of `Settings` (dim, window, min_count, ...) or of `Corpus` (tokenizer, column, ...).
     """
     started = time.perf_counter()
-    earlier = start_from if start_from is None or isinstance(start_from, Vectors) else load(start_from)
+    if not isinstance(output, str | os.PathLike | None) or not (on_progress is None or callable(on_progress)):
+        raise SettingsError("`output` must be a path, and `on_progress` a function.")
+    earlier = load(start_from) if isinstance(start_from, str | os.PathLike) else start_from
+    earlier = None if earlier is None else checked_vectors(earlier)
     corpus, settings = sort_options(source, options, earlier)
     if output is None and (resume or checkpoint_every is not None):
         raise SettingsError("checkpoints are kept beside the output, so `resume` and `checkpoint_every` need `output`.")

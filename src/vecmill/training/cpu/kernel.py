@@ -16,7 +16,6 @@ from vecmill.jit import compiled, inlined, prefetch
 from vecmill.training.cpu.simd import LANES, load, maximum, minimum, store, store_dots, zeros
 from vecmill.training.cpu.tile import CENTRES, PAIRS, Leans, Shape
 
-SIGMOID_ERROR = 5e-4
 _TANH_AT_4 = 143724 / 143851  # by the approximant
 _CACHE_LINE = 16  # floats
 
