@@ -1,4 +1,4 @@
-"""Opening inputs, whatever their compression and encoding, and writing outputs atomically."""
+"""Opening inputs, whatever their compression and encoding."""
 
 import bz2
 import codecs
@@ -6,22 +6,18 @@ import contextlib
 import gzip
 import io
 import lzma
-import os
 import re
-import shutil
 import sys
-import tempfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from vecmill.errors import InputError, SettingsError, printable
+from vecmill.errors import InputError, SettingsError
+from vecmill.files.paths import STANDARD_INPUT, name_of
 
-PathLike = str | os.PathLike[str]
-STANDARD_INPUT = Path("-")
 HEAD = 1 << 20  # bytes that a reader may look at, to recognise a file
 
 
@@ -37,11 +33,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\xfd7zXZ": lzma.open,
     rb"\x28\xb5\x2f\xfd": _open_zstd,
 }
-_COMPRESSORS: dict[str, Callable[..., Any]] = {
-    ".gz": lambda path, mode: gzip.open(path, mode, compresslevel=3),  # noqa: SIM115
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
 _FOREIGN = {
     rb"PK\x03\x04": "a zip archive or an Office document. Unpack it, or save it as text or CSV",
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": "an archive. Unpack it first",
@@ -49,45 +40,6 @@ _FOREIGN = {
     rb"%PDF-": "a PDF. Extract its text first",
     rb"\xd0\xcf\x11\xe0": "an Office document. Save it as text or CSV",
 }
-
-
-def name_of(path: Path) -> str:
-    return "standard input" if path == STANDARD_INPUT else printable(str(path))
-
-
-def suffix_of(path: Path) -> str:
-    """The extension that tells the format: ".csv" for "Orders.CSV.gz"."""
-    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
-
-
-def files_in(paths: Iterable[PathLike]) -> list[Path]:
-    """The given files, and all files that are not hidden in the given folders, in a fixed order."""
-    found = []
-    for path in (Path(path).expanduser() for path in paths):
-        if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
-            raise InputError(f"{name_of(path)[:200]} does not exist.")
-        if path == STANDARD_INPUT or not path.is_dir():
-            found.append(path)
-        elif not (inside := list(_visible_files(path))):
-            raise InputError(f"the folder {name_of(path)} holds no files.")
-        else:
-            found += inside
-    return found
-
-
-def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.name.lower() in {
-            "thumbs.db",
-            "desktop.ini",
-            "_success",
-            "__macosx",
-        }:
-            continue
-        if not path.is_dir():
-            yield path
-        elif path.resolve() not in ancestors:  # links can form a loop
-            yield from _visible_files(path, ancestors | {folder.resolve()})
 
 
 class Input(io.RawIOBase):
@@ -203,72 +155,3 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[Input]:
     """The file's text, as UTF-8 bytes."""
     with open_bytes(path) as stream:
         yield as_utf8(stream, encoding)
-
-
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
-    """Refuse now a path that could not be written later, or whose writing would destroy an input."""
-    path = Path(path).expanduser()
-    if path == STANDARD_INPUT or (path.exists() and not path.is_file()):
-        raise InputError(f"the output {printable(str(path))} is not a plain file. Give a file name.")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {name_of(path)}: the folder {name_of(path.parent)} does not exist. Create it.")
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"the output {name_of(path)} is also an input. Choose another name.")
-    with _naming_failures(path):
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    return path
-
-
-@contextlib.contextmanager
-def _naming_failures(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {name_of(path)}: {error.strerror or error}. Nothing was changed.") from error
-
-
-def remove_leftovers(path: Path) -> None:
-    """Remove what killed processes had half written on their way to `path`."""
-    import psutil
-
-    for leftover in path.resolve().parent.glob(".vecmill-*"):
-        owner = re.fullmatch(rf"\.vecmill-{_tag(path)}-(\d+)-\w+", leftover.name)
-        if owner and not psutil.pid_exists(int(owner[1])):
-            shutil.rmtree(leftover, ignore_errors=True)
-
-
-def _tag(path: Path) -> str:
-    return f"{zlib.crc32(os.fsencode(path.resolve().name)):x}"
-
-
-@contextlib.contextmanager
-def scratch_folder(beside: Path) -> Iterator[Path]:
-    """A hidden folder. If this process is killed, the next one that wants such a folder removes it."""
-    remove_leftovers(beside)
-    prefix = f".vecmill-{_tag(beside)}-{os.getpid()}-"
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=beside.resolve().parent) as folder:
-        yield Path(folder)
-
-
-@contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` once it is whole and on disk."""
-    path = check_output(path)
-    target = path.resolve()
-    # In a folder of its own, since libraries put their temporary files beside what they write.
-    with _naming_failures(path), scratch_folder(target) as folder:
-        draft = folder / path.name
-        draft.touch()
-        mode = (target if target.exists() else draft).stat().st_mode
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.chmod(mode)
-        draft.replace(target)
-
-
-@contextlib.contextmanager
-def writing(path: PathLike) -> Iterator[Any]:
-    """A binary stream that replaces `path` atomically, compressed if the name says so."""
-    with replacing(path) as draft, _COMPRESSORS.get(draft.suffix.lower(), open)(draft, "wb") as stream:
-        yield stream

@@ -1,0 +1,24 @@
+"""Finding files, opening inputs, and writing outputs."""
+
+from vecmill.files.inputs import HEAD, Input, as_utf8, check_encoding, open_bytes, open_text
+from vecmill.files.outputs import check_output, remove_leftovers, replacing, scratch_folder, writing
+from vecmill.files.paths import STANDARD_INPUT, PathLike, files_in, name_of, suffix_of
+
+__all__ = [
+    "HEAD",
+    "STANDARD_INPUT",
+    "Input",
+    "PathLike",
+    "as_utf8",
+    "check_encoding",
+    "check_output",
+    "files_in",
+    "name_of",
+    "open_bytes",
+    "open_text",
+    "remove_leftovers",
+    "replacing",
+    "scratch_folder",
+    "suffix_of",
+    "writing",
+]

@@ -1,0 +1,50 @@
+"""Naming paths, and finding the files that they stand for."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from vecmill.errors import InputError, printable
+
+PathLike = str | os.PathLike[str]
+STANDARD_INPUT = Path("-")
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else printable(str(path))
+
+
+def suffix_of(path: Path) -> str:
+    """The extension that tells the format: ".csv" for "Orders.CSV.gz"."""
+    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
+
+
+def files_in(paths: Iterable[PathLike]) -> list[Path]:
+    """The given files, and all files that are not hidden in the given folders, in a fixed order."""
+    found = []
+    for path in (Path(path).expanduser() for path in paths):
+        if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
+            raise InputError(f"{name_of(path)[:200]} does not exist.")
+        if path == STANDARD_INPUT or not path.is_dir():
+            found.append(path)
+        elif not (inside := list(_visible_files(path))):
+            raise InputError(f"the folder {name_of(path)} holds no files.")
+        else:
+            found += inside
+    return found
+
+
+def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")) or path.name.lower() in {
+            "thumbs.db",
+            "desktop.ini",
+            "_success",
+            "__macosx",
+        }:
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in ancestors:  # links can form a loop
+            yield from _visible_files(path, ancestors | {folder.resolve()})
