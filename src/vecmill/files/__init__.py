@@ -2,7 +2,7 @@
 
 from vecmill.files.inputs import HEAD, Input, as_utf8, check_encoding, open_bytes, open_text
 from vecmill.files.outputs import check_output, remove_leftovers, replacing, scratch_folder, writing
-from vecmill.files.paths import STANDARD_INPUT, PathLike, files_in, name_of, suffix_of
+from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, files_in, name_of, suffix_of
 
 __all__ = [
     "HEAD",
@@ -12,6 +12,7 @@ __all__ = [
     "as_utf8",
     "check_encoding",
     "check_output",
+    "expanded",
     "files_in",
     "name_of",
     "open_bytes",

@@ -5,7 +5,6 @@ import contextlib
 import gzip
 import lzma
 import os
-import re
 import shutil
 import tempfile
 import zlib
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmill.errors import InputError, printable
-from vecmill.files.paths import STANDARD_INPUT, PathLike, name_of
+from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, name_of
 
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": lambda path, mode: gzip.open(path, mode, compresslevel=3),  # noqa: SIM115
@@ -25,7 +24,7 @@ _COMPRESSORS: dict[str, Callable[..., Any]] = {
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse now a path that could not be written later, or whose writing would destroy an input."""
-    path = Path(path).expanduser()
+    path = expanded(path)
     if path == STANDARD_INPUT or (path.exists() and not path.is_file()):
         raise InputError(f"the output {printable(str(path))} is not a plain file. Give a file name.")
     if not path.parent.is_dir():
@@ -45,27 +44,38 @@ def _naming_failures(path: Path) -> Iterator[None]:
         raise InputError(f"cannot write {name_of(path)}: {error.strerror or error}. Nothing was changed.") from error
 
 
+def _scratch_prefix(path: Path) -> str:
+    return f".vecmill-{zlib.crc32(os.fsencode(path.resolve().name)):x}-"
+
+
 def remove_leftovers(path: Path) -> None:
     """Remove what killed processes had half written on their way to `path`."""
-    import psutil
+    import filelock
 
-    for leftover in path.resolve().parent.glob(".vecmill-*"):
-        owner = re.fullmatch(rf"\.vecmill-{_tag(path)}-(\d+)-\w+", leftover.name)
-        if owner and not psutil.pid_exists(int(owner[1])):
-            shutil.rmtree(leftover, ignore_errors=True)
-
-
-def _tag(path: Path) -> str:
-    return f"{zlib.crc32(os.fsencode(path.resolve().name)):x}"
+    for lock in path.resolve().parent.glob(f"{_scratch_prefix(path)}*.lock"):
+        with contextlib.suppress(OSError):  # its owner lives, or is another user
+            with filelock.FileLock(lock, blocking=False):
+                shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+            lock.unlink()
 
 
 @contextlib.contextmanager
 def scratch_folder(beside: Path) -> Iterator[Path]:
-    """A hidden folder. If this process is killed, the next one that wants such a folder removes it."""
+    """A hidden folder. If this process is killed, the next one that wants such a folder removes it.
+
+    A lock beside it shows that its owner lives. A process id would mean nothing in another container or machine.
+    """
+    import filelock
+
     remove_leftovers(beside)
-    prefix = f".vecmill-{_tag(beside)}-{os.getpid()}-"
-    with tempfile.TemporaryDirectory(prefix=prefix, dir=beside.resolve().parent) as folder:
-        yield Path(folder)
+    folder = beside.resolve().parent / f"{_scratch_prefix(beside)}{os.getpid()}-{os.urandom(6).hex()}"
+    with contextlib.ExitStack() as stack:
+        stack.callback((lock := folder.with_suffix(".lock")).unlink, missing_ok=True)
+        with contextlib.suppress(OSError):  # a network disk may have no locks, and then nobody clears up
+            stack.enter_context(filelock.FileLock(lock))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        folder.mkdir(0o700)
+        yield folder
 
 
 @contextlib.contextmanager
@@ -83,6 +93,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         draft.chmod(mode)
         draft.replace(target)
+    # The new name must be on disk too, before a checkpoint is removed. Windows cannot sync a folder.
+    with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+        stack.callback(os.close, descriptor := os.open(target.parent, os.O_RDONLY))
+        os.fsync(descriptor)
 
 
 @contextlib.contextmanager

@@ -11,6 +11,10 @@ PathLike = str | os.PathLike[str]
 STANDARD_INPUT = Path("-")
 
 
+def expanded(path: PathLike) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on a name such as ~draft.txt)
+
+
 def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else printable(str(path))
 
@@ -23,7 +27,7 @@ def suffix_of(path: Path) -> str:
 def files_in(paths: Iterable[PathLike]) -> list[Path]:
     """The given files, and all files that are not hidden in the given folders, in a fixed order."""
     found = []
-    for path in (Path(path).expanduser() for path in paths):
+    for path in map(expanded, paths):
         if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
             raise InputError(f"{name_of(path)[:200]} does not exist.")
         if path == STANDARD_INPUT or not path.is_dir():
