@@ -10,12 +10,13 @@ import pytest
 import vecmill.jit
 
 KERNEL = """
+from vecmill.elsewhere import OFFSET
 from vecmill.jit import compiled
 from vecmill.part.steps import step
 
 def kernel_for(factor):
     def kernel(x):
-        return step(x) * factor
+        return step(x) * factor + OFFSET
     return compiled(kernel, str(factor))
 """
 PROGRAM = """
@@ -32,13 +33,15 @@ def package(tmp_path, write):
     write("vecmill/part/kernel.py", KERNEL)
     write("vecmill/part/steps.py", "from vecmill.jit import helper\n@helper\ndef step(x):\n    return x + 1\n")
     shutil.copy(vecmill.jit.__file__, tmp_path / "vecmill")
+    write("vecmill/arrays.py", "")
+    write("vecmill/elsewhere.py", "OFFSET = 0")
     return tmp_path
 
 
-def start(package, factor=1, **options):
+def start(package, factor=1, program=PROGRAM, **options):
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     environment |= dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(package / "home"))
-    arguments = [sys.executable, "-B", "-c", PROGRAM, str(factor)]
+    arguments = [sys.executable, "-B", "-c", program, str(factor)]
     return subprocess.Popen(arguments, cwd=package, env=environment, stdout=subprocess.PIPE, text=True, **options)
 
 
@@ -46,11 +49,56 @@ def run(package, factor=1, **options):
     return start(package, factor, **options).communicate()[0].strip()
 
 
-def test_the_cache_hits_and_then_misses_when_a_helper_changes(package):
+def test_the_cache_hits_and_then_misses_when_a_helper_or_an_imported_number_changes(package, write):
     assert [run(package), run(package)] == ["2 miss", "2 hit"]
     steps = package / "vecmill/part/steps.py"
     steps.write_text(steps.read_text().replace("+ 1", "+ 5"))
     assert run(package) == "6 miss"
+    write("vecmill/elsewhere.py", "OFFSET = 10")
+    assert run(package) == "16 miss"
+
+
+def test_code_without_bounds_checks_is_not_used_when_they_are_asked_for(package, monkeypatch):
+    for wanted in "01":
+        monkeypatch.setenv("NUMBA_BOUNDSCHECK", wanted)
+        assert run(package) == "2 miss"
+
+
+def test_runs_that_race_with_other_argument_types_do_not_share_a_file(package):
+    """Each finds the cache empty, as when they start together. Then their files are put together."""
+    programs, written = [PROGRAM, PROGRAM.replace("kernel(1)", "kernel(1.5)")], {}
+    for program in programs:
+        run(package, program=program)
+        for entry in list(package.rglob("*.nb?")):
+            written[entry] = entry.read_bytes()
+            entry.unlink()
+    for entry, content in written.items():
+        entry.write_bytes(content)
+    assert [run(package, program=program) for program in programs] == ["2 hit", "2.5 hit"]
+
+
+FORK = """
+import os, signal, threading, time
+from numba.core.compiler_lock import global_compiler_lock
+from vecmill.part.kernel import kernel_for
+def compile_slowly():
+    with global_compiler_lock:
+        started.set()
+        time.sleep(0.3)
+started = threading.Event()
+threading.Thread(target=compile_slowly).start()
+started.wait()
+if os.fork() == 0:
+    signal.alarm(30)
+    print(kernel_for(1)(1), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+def test_a_child_that_is_forked_while_a_thread_compiles_can_compile(package):
+    assert run(package, program=FORK) == "2"
 
 
 def test_runs_that_start_together_on_a_cold_cache_each_get_their_own_kernel(package):
@@ -75,5 +123,6 @@ def test_a_full_disk_or_a_damaged_cache_only_costs_a_compile(package):
     assert run(package, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))) == "2 miss"
     assert run(package) == "2 miss"
     for entry in package.rglob("*.nb?"):
-        entry.write_bytes(b"")
-    assert run(package) == "2 miss"
+        content = entry.read_bytes()
+        entry.write_bytes(content[:400] + bytes(1000) + content[1400:])  # inside the machine code
+    assert [run(package), run(package)] == ["2 miss", "2 hit"]
