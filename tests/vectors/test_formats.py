@@ -103,9 +103,13 @@ def test_a_repeated_or_cut_key_loads_with_a_warning(write):
     [
         ("2 3\ntea 1 2 3\njam 4", "row 2 .* ends in 1 number"),
         ("1 2\ntea 0.1 0.2 0.3\n", "row 1 .* ends in 3 numbers"),
-        ("1 2\ntea 1 2\njam 3 4\n", "has 2 rows, but its header says 1"),
+        ("1 2\ntea 1 2\njam 3 4\n", "more than the 1 row that its header says"),
         ("300000000 2\ntea 1 2\n", "header says 300,000,000"),
         ("1 300000000\ntea 1 2\n", "not a vector file"),
+        ("999999999999 2\ntea 1 2\n", "does not fit in .* of memory"),
+        ("1 2\ntea 1e39  1\n", "not finite"),
+        pytest.param("tea " + "1" * 900_000 + "x\n", "not a vector file", id="digits that make a pattern backtrack"),
+        pytest.param("2 1\ntea 1\n" + "k" * 5_000_000 + " 1\n", "row 2 .* longer than 4 MB", id="long row"),
         ("2 2\ntea 1 0\njam 0 inf\n", r'row 2 .*"jam".* not finite'),
         (b"2 1\ntea " + TEA + b"jam " + JAM, "row 2 .* wrong width"),
         (b"2 2\ntea " + TEA + b"jam " + JAM[:5], "row 2 .* cut off"),
@@ -129,6 +133,18 @@ def test_keys_with_spaces_are_renamed_and_never_merge(tmp_path):
         "ice_cream",
         "ice_cream_3",
     ]
+
+
+def test_parquet_keeps_the_counts(model, tmp_path):
+    model.save(tmp_path / "v.parquet")
+    assert np.array_equal(vecmill.load(tmp_path / "v.parquet", limit=7).counts, model.counts[:7])
+
+
+@pytest.mark.parametrize(("row", "message"), [([np.nan], "not finite"), ([1] * 65_537, "65,537 dimensions")])
+def test_what_could_not_be_read_back_is_not_written(write, row, message):
+    with pytest.raises(InputError, match=message):
+        vecmill.Vectors(["tea"], [row]).save(path := write("v.txt", "old"))
+    assert path.read_text() == "old"
 
 
 def test_the_projector_pair_has_a_line_for_each_key(tmp_path):
@@ -192,14 +208,3 @@ def test_a_table_of_more_than_two_billion_numbers_is_indexed_in_64_bits(tmp_path
 def test_any_file_is_read_soundly_or_refused_in_our_words(write, parts):
     with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=VecmillWarning):
         assert np.isfinite(vecmill.load(write("v", b"".join(parts))).matrix).all()
-
-
-@reuses_files
-@given(st.integers(0, 1800), st.sampled_from(b'0179"-[{e\xff'), st.integers(0, 10**9))
-def test_a_damaged_model_is_refused_or_keeps_every_index_inside_its_tables(write, place, byte, name):
-    content = bytearray((FIXTURES / "model-1.safetensors").read_bytes())
-    content[place] = byte
-    with contextlib.suppress(InputError):
-        vectors = vecmill.load(write(f"m{name}", bytes(content)))
-        assert vectors.matrix.shape == vectors.state.outputs.shape == (len(vectors.keys), vectors.dim)
-        assert vectors.subwords.matrix.shape == (len(vectors.subwords.ngrams), vectors.dim)

@@ -4,8 +4,18 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from vecmill.arrays import FloatArray
+from vecmill.errors import InputError
 from vecmill.text.ngrams import ngrams_of
+
+
+def finite(array: FloatArray, what: str) -> FloatArray:
+    """The array, if it is sound. Its sum nearly always shows that, quickly and without a copy."""
+    if not (np.isfinite(np.einsum("i->", array.ravel("K"))) or np.isfinite(array).all()):
+        raise InputError(f"{what} hold values that are not finite numbers. If they came from a file, it is damaged.")
+    return array
 
 
 @dataclass(frozen=True)
@@ -43,4 +53,4 @@ class Subwords:
 
     def vector(self, word: str) -> FloatArray | None:
         rows = [self._rows[ngram] for ngram in ngrams_of(word) if ngram in self._rows]
-        return self.matrix[rows].sum(0) if rows else None
+        return finite(self.matrix[rows].sum(0), "the subwords' vectors") if rows else None

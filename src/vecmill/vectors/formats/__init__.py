@@ -6,10 +6,12 @@ import re
 from pathlib import Path
 
 from vecmill.errors import InputError, SettingsError
-from vecmill.files import PathLike, files_in, name_of, open_bytes, suffix_of
+from vecmill.files import PathLike, expanded, files_in, name_of, open_bytes, suffix_of
 from vecmill.settings import checked
 from vecmill.text.tokenizer import CUSTOM, TokenizerFunction, tokenizer_for
 from vecmill.vectors.formats import model
+from vecmill.vectors.formats.rows import check_width
+from vecmill.vectors.parts import finite
 from vecmill.vectors.vectors import Vectors
 
 # The module and function that write each format. They are imported on use, since most need Arrow.
@@ -54,6 +56,9 @@ def format_for(path: PathLike, format: str | None = None) -> str:
 
 def save(vectors: Vectors, path: PathLike, format: str | None = None) -> None:
     module, function = WRITERS[format_for(path, format)]
+    # What could not be read back must not take the place of an earlier file.
+    check_width(vectors.dim, name_of(Path(path)))
+    finite(vectors.matrix, "the vectors to save")
     getattr(importlib.import_module(f"{__name__}.{module}"), function)(vectors, Path(path))
 
 
@@ -63,7 +68,7 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     `limit` keeps only the first rows. `tokenizer` is for vectors from elsewhere, and for a model that
     was trained with your own tokenizer.
     """
-    path = Path(path).expanduser()
+    path = expanded(path)
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
     vectors = _read(files_in([path])[0], None if limit is None else checked("limit", limit, int, 1, 2**62))
@@ -75,12 +80,15 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
 
 def _read(path: Path, limit: int | None) -> Vectors:
     with open_bytes(path) as stream:
-        if model.is_safetensors(stream.head):
+        is_model, is_parquet = model.is_safetensors(stream.head), stream.head.startswith(b"PAR1")
+        if (is_model or is_parquet) and not path.is_file():  # these are opened again, which a pipe would wait on
+            raise InputError(f"{stream.name} is a pipe, and this format cannot be streamed. Give a file on disk.")
+        if is_model:
             return model.read_model(path, limit)
         for magic, description in _FOREIGN.items():
             if re.match(magic, stream.head):
                 raise InputError(f"{stream.name} is {description}.")
-        if stream.head.startswith(b"PAR1"):
+        if is_parquet:
             from vecmill.vectors.formats.parquet import read_parquet
 
             return read_parquet(path, limit)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from vecmill.arrays import FloatArray
 from vecmill.errors import InputError
-from vecmill.files import name_of, replacing
+from vecmill.files import name_of, writing
 
 
 def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int) -> tuple[int, int]:
@@ -23,30 +24,28 @@ def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int) -> tuple[i
             rows, empty = rows + len(batch), empty + len(batch) - int(batch.any(axis=1).sum())
             yield batch
 
-    with replacing(path) as draft:
-        writers[path.suffix.lower()](draft, counted(), dim)
+    with writing(path) as stream:
+        writers[path.suffix.lower()](stream, counted(), dim)
     return rows, empty
 
 
-def _write_npy(path: Path, batches: Iterable[FloatArray], dim: int) -> None:
-    with path.open("wb") as stream:
+def _write_npy(stream: IO[bytes], batches: Iterable[FloatArray], dim: int) -> None:
+    def write_header(rows: int) -> None:  # NumPy pads it, so that it keeps its length as the rows grow
+        np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": (rows, dim)})
 
-        def write_header(rows: int) -> None:  # NumPy pads it, so that it keeps its length as the rows grow
-            np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": (rows, dim)})
-
-        write_header(0)
-        size = sum(stream.write(batch.data) for batch in batches)
-        stream.seek(0)
-        write_header(size // (4 * dim))
+    write_header(0)
+    size = sum(stream.write(batch.data) for batch in batches)
+    stream.seek(0)
+    write_header(size // (4 * dim))
 
 
-def _write_parquet(path: Path, batches: Iterable[FloatArray], dim: int) -> None:
+def _write_parquet(stream: IO[bytes], batches: Iterable[FloatArray], dim: int) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
     from vecmill.vectors.formats.parquet import vector_column
 
     schema = pa.schema({"vector": pa.list_(pa.float32(), dim)})
-    with pyarrow.parquet.ParquetWriter(path, schema, use_dictionary=False, compression="none") as writer:
+    with pyarrow.parquet.ParquetWriter(stream, schema, use_dictionary=False, compression="none") as writer:
         for batch in batches:
             writer.write_table(pa.table([vector_column(batch)], schema=schema))

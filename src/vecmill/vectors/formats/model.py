@@ -8,23 +8,26 @@ import numpy as np
 from vecmill.arrays import Array
 from vecmill.errors import InputError
 from vecmill.files import name_of
+from vecmill.settings import LIMITS, Settings
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
-from vecmill.vectors.formats.tensors import from_json_tensor, json_tensor, read_tensors, write_tensors
-from vecmill.vectors.parts import Run, Subwords, TrainingState
+from vecmill.vectors.formats.rows import check_width
+from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
+from vecmill.vectors.parts import Run, Subwords, TrainingState, finite
 from vecmill.vectors.vectors import Vectors
 
 VERSION = 1
+_TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese"
 _RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss"
 
 
 def is_safetensors(head: bytes) -> bool:
-    return head[4:10] == b'\0\0\0\0{"'
+    return head[4:9] == b"\0\0\0\0{"
 
 
 def write_model(vectors: Vectors, path: Path) -> None:
     tokenizer = vectors.tokenizer
     description: dict[str, Any] = {
-        "tokenizer": {name: getattr(tokenizer, name) for name in ("name", "keep_case", "simplify_chinese")},
+        "tokenizer": {name: getattr(tokenizer, name) for name in _TOKENIZER_FIELDS},
         "run": vectors.run and {name: getattr(vectors.run, name) for name in _RUN_FIELDS},
     }
     tensors = {"vectors": vectors.matrix, "keys": json_tensor(vectors.keys), "phrases": json_tensor(tokenizer.phrases)}
@@ -41,9 +44,30 @@ def write_model(vectors: Vectors, path: Path) -> None:
 def read_model(path: Path, limit: int | None) -> Vectors:
     description, tensors = read_tensors(path, "model", VERSION)
     try:
-        return _assemble(description, tensors, limit)
-    except (KeyError, TypeError, ValueError, IndexError) as error:
-        raise InputError(f"{name_of(path)} is damaged ({type(error).__name__}: {error}). Use another copy.") from error
+        vectors = _assemble(description, tensors, limit)
+    except MALFORMED as error:
+        raise InputError(
+            f"{name_of(path)} is damaged ({type(error).__name__}: {str(error)[:200]}). Use another copy."
+        ) from error
+    check_width(vectors.dim, name_of(path))
+    finite(vectors.matrix, f"the vectors of {name_of(path)}")  # the other tables are checked where they are used
+    return vectors
+
+
+def _strings(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        raise TypeError("a list of strings is missing")
+    "".join(value).encode()  # refuses what is not a string, and half of a surrogate pair
+    return value
+
+
+def _run(fields: dict[str, Any]) -> Run:
+    run = Run(**fields)
+    Settings(**{name: value for name, value in run.settings.items() if name in LIMITS})
+    counts = run.tokens, run.tokens_in_vocabulary, run.settings["negatives"], len(run.loss)
+    if not (all(1 <= count < 2**63 for count in counts) and all(0 <= loss < 1e300 for loss in run.loss)):
+        raise ValueError("its record of the run makes no sense")
+    return run
 
 
 def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int | None) -> Vectors:
@@ -52,22 +76,23 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
             raise ValueError(f"{name} is {tensors[name].dtype} of shape {tensors[name].shape}")
         return tensors[name]
 
-    keys, dim = from_json_tensor(tensors["keys"]), tensors["vectors"].shape[1]
-    phrases = tuple((str(first), str(second)) for first, second in from_json_tensor(tensors["phrases"]))
-    tokenizer = Tokenizer(**description["tokenizer"], phrases=phrases)
-    if tokenizer.name not in (*NAMES, GIVEN, CUSTOM):
-        raise ValueError(f"no tokenizer is called {tokenizer.name!r}")
+    keys, dim = _strings(from_json_tensor(tensors["keys"])), tensors["vectors"].shape[1]
+    phrases = tuple((first, second) for first, second in map(_strings, from_json_tensor(tensors["phrases"])))
+    name, keep_case, simplify_chinese = (description["tokenizer"][field] for field in _TOKENIZER_FIELDS)
+    tokenizer = Tokenizer(name, bool(keep_case), bool(simplify_chinese), phrases)
+    if name not in (*NAMES, GIVEN, CUSTOM):
+        raise ValueError(f"no tokenizer is called {name!r}")
     parts: dict[str, Any] = {}
     if description["run"]:
-        parts["run"] = run = Run(**description["run"])
-        if min(run.tokens, run.tokens_in_vocabulary, run.settings["negatives"]) < 1 or min(run.loss) < 0:
-            raise ValueError("its record of the run makes no sense")
+        parts["run"] = _run(description["run"])
     if "counts" in tensors:
         parts["counts"] = shaped("counts", np.int64, len(keys))[:limit]
     if "outputs" in tensors:
         outputs, mean = shaped("outputs", np.float32, len(keys), dim), shaped("mean", np.float32, dim)
-        parts["state"] = TrainingState(outputs[:limit], mean, float(description["output_share"]))
+        if not 0 <= (share := float(description["output_share"])) <= 1:
+            raise ValueError(f"output_share is {share}")
+        parts["state"] = TrainingState(outputs[:limit], mean, share)
     if "ngrams" in tensors:
-        ngrams = from_json_tensor(tensors["ngrams"])
+        ngrams = _strings(from_json_tensor(tensors["ngrams"]))
         parts["subwords"] = Subwords(ngrams, shaped("ngram_vectors", np.float32, len(ngrams), dim))
     return Vectors(keys[:limit], shaped("vectors", np.float32, len(keys), dim)[:limit], tokenizer=tokenizer, **parts)

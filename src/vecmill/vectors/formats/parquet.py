@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from vecmill.arrays import FloatArray
+from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.tables import as_text, file_table, is_list
-from vecmill.errors import InputError, listed
-from vecmill.files import replacing
+from vecmill.errors import InputError, listed, quoted
+from vecmill.files import name_of, writing
 from vecmill.vectors.formats.rows import Rows, assemble
 from vecmill.vectors.vectors import Vectors
 
@@ -23,26 +23,39 @@ def write_parquet(vectors: Vectors, path: Path) -> None:
     columns = {"key": pa.array(vectors.keys, pa.large_string()), "vector": vector_column(vectors.matrix)}
     if vectors.counts is not None:
         columns["count"] = vectors.counts
-    with replacing(path) as draft:
-        pyarrow.parquet.write_table(pa.table(columns), draft, row_group_size=1 << 16, use_dictionary=False)
+    with writing(path) as stream:
+        pyarrow.parquet.write_table(pa.table(columns), stream, row_group_size=1 << 16, use_dictionary=False)
 
 
 def read_parquet(path: Path, limit: int | None) -> Vectors:
+    try:
+        return _read(path, limit)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise InputError(f"cannot read {name_of(path)} as Parquet ({quoted(error, 200)}). Use another copy.") from error
+
+
+def _read(path: Path, limit: int | None) -> Vectors:
     table = file_table(path)
     if not {"key", "vector"} <= set(table.names):
         raise InputError(f"{table.name} needs the columns key and vector, but has: {listed(table.names)}.")
+    counts: list[Array] = []
 
     def batches() -> Iterator[Rows]:
         widths: set[int] = set()
-        for keys, cells in table.columns("key", "vector"):
+        for keys, cells, count in table.columns("key", "vector", "count"):
             is_numeric = is_list(cells) and pa.types.is_floating(cells.type.value_type)
             widths |= set(cells.value_lengths().fill_null(0).to_pylist()) if is_numeric else {0}
             if len(widths) > 1 or 0 in widths:
                 raise InputError(f"the column vector of {table.name} must hold lists of floats, all of one length.")
-            numbers = cells.flatten().to_numpy(zero_copy_only=False).astype(np.float32)
+            if pa.types.is_integer(count.type):
+                counts.append(count.fill_null(0).to_numpy().astype(np.int64).clip(0))
+            numbers = cells.flatten().cast(pa.float32()).to_numpy(zero_copy_only=False)
             yield (
                 as_text(keys, f"the column key of {table.name}").cast(pa.large_binary()).to_pylist(),
                 numbers.reshape(len(keys), -1),
             )
 
-    return assemble(table.name, batches(), None, limit, path.stat().st_size)
+    vectors = assemble(table.name, batches(), None, limit, path.stat().st_size)
+    if counts and len(column := np.concatenate(counts)[:limit]) == len(vectors):  # unless repeated keys were dropped
+        vectors.counts = column
+    return vectors

@@ -7,18 +7,35 @@ import numpy as np
 
 from vecmill.arrays import FloatArray, grown
 from vecmill.errors import InputError, plural, quoted, warn
+from vecmill.machine import gigabytes, usable_memory
 from vecmill.vectors.vectors import Vectors
 
 Rows = tuple[list[bytes], FloatArray]
+WIDEST = 65_536
+
+
+def check_width(dim: int, name: str) -> None:
+    if dim > WIDEST:
+        raise InputError(f"the vectors of {name} have {dim:,} dimensions, and a file may have {WIDEST:,}. Use fewer.")
 
 
 def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: int | None, file_bytes: int) -> Vectors:
     """Memory is set aside for what the file could hold, never on a header's promise alone."""
     keys: list[bytes] = []
-    numbers = np.empty((0, 0), np.float32)
+    numbers, memory = np.empty((0, 0), np.float32), usable_memory()
+    expected = min(promised, limit or promised) if promised else 0
     for batch_keys, matrix in batches:
         wanted = None if limit is None else limit - len(keys)
         batch_keys, matrix = batch_keys[:wanted], matrix[:wanted]
+        rows, dim = len(keys) + len(matrix), matrix.shape[1]
+        check_width(dim, name)
+        if promised is not None and rows > promised:
+            raise InputError(f"{name} has more than the {plural(promised, 'row')} that its header says. Mend that.")
+        if 4 * dim * max(rows, expected) > memory:
+            found = f"its header says {promised:,} rows" if promised else f"it has {rows:,} rows or more"
+            raise InputError(
+                f"{name} does not fit in {gigabytes(memory)} of memory: {found}. Read the first ones with --limit."
+            )
         if not np.isfinite(matrix).all():
             row = int(np.isfinite(matrix).all(1).argmin())
             key = quoted(batch_keys[row].decode(errors="replace"))
@@ -26,19 +43,17 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: in
                 f"row {len(keys) + row + 1:,} of {name} ({key}) holds a value that is not finite. Remove it."
             )
         if not keys:
-            could_hold = file_bytes // (2 * matrix.shape[1])
-            numbers = np.empty(
-                (min(could_hold, promised or could_hold, limit or could_hold), matrix.shape[1]), np.float32
-            )
-        numbers = grown(numbers, len(keys) + len(matrix))
-        numbers[len(keys) : len(keys) + len(matrix)] = matrix
+            # Without a header this is several times too much, and systems refuse to set aside more than they have.
+            guess = expected or min(limit or memory, memory // (8 * dim))
+            numbers = np.empty((min(guess, file_bytes // (2 * dim)), dim), np.float32)
+        numbers = grown(numbers, rows)
+        numbers[len(keys) : rows] = matrix
         keys += batch_keys
-        if len(keys) == limit:
+        if rows == limit:
             break
-    if promised is not None and len(keys) != min(promised, limit or promised):
+    if len(keys) < expected:
         raise InputError(
-            f"{name} has {plural(len(keys), 'row')}, but its header says {promised:,}. "
-            + ("It is cut off: copy it again." if len(keys) < promised else "Mend the header.")
+            f"{name} has {plural(len(keys), 'row')}, but its header says {promised:,}. It is cut off: copy it again."
         )
     if not keys:
         raise InputError(f"{name} holds no vectors.")

@@ -10,13 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from vecmill.errors import InputError, plural, quoted
 from vecmill.files import Input, as_utf8
 from vecmill.machine import map_ahead
-from vecmill.vectors.formats.rows import Rows, assemble
+from vecmill.vectors.formats.rows import WIDEST, Rows, assemble
 from vecmill.vectors.vectors import Vectors
 
-WIDEST = 65_536
 _BLOCK = 4 << 20  # bytes; also the limit on one row
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n|\r(?!\0)|\n|$)")
-_NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.IGNORECASE)
+_NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
@@ -80,7 +79,7 @@ def _line_batches(stream: Input) -> Iterator[tuple[int, list[bytes]]]:
         block = held + data
         lines = block.splitlines() if b"\r" in block else block.split(b"\n")
         held = lines.pop() if data and not block.endswith((b"\n", b"\r")) else b""
-        if len(held) > _BLOCK:
+        if len(held) > _BLOCK or (lines and len(lines[0]) > _BLOCK):
             raise InputError(
                 f"row {count + 1:,} of {stream.name} is longer than {_BLOCK >> 20} MB, so it is no vector."
             )
@@ -121,6 +120,7 @@ def _text_rows(stream: Input, dim: int) -> Iterator[Rows]:
             pass
         # Tabs, doubled spaces, a key with spaces in it, or a fault.
         keys, numbers = zip(*(split_carefully(first + k, line) for k, line in enumerate(lines)), strict=True)
-        return list(keys), np.array(b" ".join(numbers).split(), np.float32).reshape(-1, dim)
+        with np.errstate(over="ignore"):  # such a row is refused by name later
+            return list(keys), np.array(b" ".join(numbers).split(), np.float32).reshape(-1, dim)
 
     return map_ahead(parse, _line_batches(stream))
