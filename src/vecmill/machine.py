@@ -1,30 +1,43 @@
 """The cores and memory that this process may use."""
 
 import contextlib
+import functools
+import importlib
+import re
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_ROOT = Path("/")
+
+
+@functools.cache  # once, since the warnings' filters are shared by all threads
+def _loky() -> Any:
+    """Without a writable /dev/shm, joblib warns and counts one core. Our threads need no such folder."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return importlib.import_module("joblib.externals.loky")
 
 
 def usable_cores() -> int:
-    import joblib  # it respects CPU affinity and a container's quota
-
-    return int(joblib.cpu_count())
+    return int(_loky().cpu_count())  # it respects CPU affinity and a container's quota
 
 
 def usable_memory() -> int:
-    """Bytes of physical memory, or the container's limit if that is lower."""
+    """Bytes of physical memory, or the limit of a container or a batch job if that is lower."""
     import psutil
 
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    limits, groups = [psutil.virtual_memory().total], ["/"]
+    with contextlib.suppress(OSError):
+        groups += re.findall(r"^\d+:(?:memory)?:(.+)$", (_ROOT / "proc/self/cgroup").read_text(), re.MULTILINE)
+    for group in {each for name in groups for each in (Path(name), *Path(name).parents)}:  # any of them may set it
+        for name in (f"sys/fs/cgroup/{group}/memory.max", f"sys/fs/cgroup/memory/{group}/memory.limit_in_bytes"):
+            with contextlib.suppress(OSError, ValueError):
+                limits.append(int((_ROOT / name).read_text()))
     return min(limits)
 
 
