@@ -2,6 +2,7 @@ import os
 import shutil
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,17 @@ def test_a_damaged_checkpoint_is_refused(planted, stopped, sound, damaged):
         vecmill.train(planted.lines(), output=stopped, resume=True, **OPTIONS)
 
 
+def test_two_threads_train_and_checkpoint_side_by_side(planted, tmp_path):
+    def train(name):
+        return vecmill.train(planted.lines(), output=tmp_path / name, checkpoint_every=0, **OPTIONS).matrix
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(train, "ab")
+    assert np.array_equal(first, second)
+    assert np.array_equal(first, train("c"))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
+
+
 def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     fixtures = Path(__file__).parents[1] / "fixtures"
     shutil.copy(fixtures / "checkpoint-1.safetensors", tmp_path / "m.checkpoint")
@@ -79,12 +91,18 @@ def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
     assert sum(progress.stage == "training" for progress in heard) == 3
 
 
+def as_in_a_terminal():
+    """A test run under nohup, or in the background, would pass on that these are ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_the_command_resumes_after_a_signal(command, planted, tmp_path, name):
     text, output = planted.write(tmp_path / "text.txt"), tmp_path / "m"
     arguments = "train", text, "--dim", 16, "--epochs", 400, "--reproducible"
-    process = command.start(*arguments, "-o", output, "--checkpoint-every", 0)
+    process = command.start(*arguments, "-o", output, "--checkpoint-every", 0, preexec_fn=as_in_a_terminal)
     while not (tmp_path / "m.checkpoint").exists() and process.poll() is None:
         time.sleep(0.005)
     process.send_signal(number := getattr(signal, name))

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecmill.errors import InputError, SettingsError
-from vecmill.files import PathLike, name_of, remove_leftovers
+from vecmill.files import PathLike, expanded, name_of, remove_leftovers
 from vecmill.settings import flag
 from vecmill.training.backend import Tables
 from vecmill.training.schedule import Position
-from vecmill.vectors.formats.tensors import read_tensors, write_tensors
+from vecmill.vectors.formats.tensors import MALFORMED, read_tensors, write_tensors
+from vecmill.vectors.parts import finite
 
 VERSION = 1
 
@@ -30,7 +31,7 @@ class Checkpoint:
     """`options` are the settings that define the run, as they were given."""
 
     def __init__(self, output: PathLike, options: dict[str, Any]) -> None:
-        self.path = Path(f"{os.fspath(output)}.checkpoint").expanduser()
+        self.path = expanded(f"{os.fspath(output)}.checkpoint")
         self._options = options
 
     def check(self, resume: bool) -> None:
@@ -42,7 +43,9 @@ class Checkpoint:
                 f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, "
                 "or delete it to start afresh."
             )
-        saved = read_tensors(self.path, "checkpoint", VERSION)[0].get("options", {})
+        description = read_tensors(self.path, "checkpoint", VERSION)[0]
+        with self._naming_damage():
+            saved = {**description["options"]}
         for name, value in self._options.items():
             if (before := saved.get(name, value)) != value:
                 raise SettingsError(
@@ -59,16 +62,25 @@ class Checkpoint:
                 f"the corpus has changed since {name_of(self.path)} was written. Use the same corpus, "
                 "or delete the checkpoint."
             )
-        try:
+        with self._naming_damage():
             position = Position(*map(int, description["position"]))
-            losses = np.array(description["losses"], float).reshape(epochs, 2).tolist()
+            losses = np.array(description["losses"], float).reshape(epochs, 2)
             if not (0 <= position.epoch < epochs and 0 < position.done <= position.rounds):
                 raise ValueError(position)
+            if not (np.isfinite(losses) & (losses >= 0)).all():
+                raise ValueError("its losses make no sense")
             for name, table in into._asdict().items():
-                table[:, :dim] = tensors[name][:, :dim].reshape(len(table), dim)
-        except (KeyError, TypeError, ValueError, IndexError) as error:
+                if tensors[name].dtype != np.float32 or len(tensors[name]) != len(table):
+                    raise ValueError(f"{name} is {tensors[name].dtype} of shape {tensors[name].shape}")
+                table[:, :dim] = finite(tensors[name], f"its {name}")[:, :dim].reshape(len(table), dim)
+        return Saved(position, losses.tolist(), corpus)
+
+    @contextlib.contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except MALFORMED as error:
             raise InputError(f"{name_of(self.path)} is damaged ({error}). Delete it to start afresh.") from error
-        return Saved(position, losses, corpus)
 
     def write(self, saved: Saved, tables: Tables) -> None:
         write_tensors(self.path, "checkpoint", VERSION, {"options": self._options, **saved._asdict()}, tables._asdict())
@@ -87,7 +99,7 @@ def _spelled(name: str, value: Any) -> str:
 
 
 class Stopped(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM ended the run, after a checkpoint was written."""
+    """Ctrl-C, SIGTERM or SIGHUP ended the run, after a checkpoint was written."""
 
     def __init__(self, signal_number: int, checkpoint: Path) -> None:
         super().__init__(f"stopped; {name_of(checkpoint)} holds the work so far. Add --resume to go on.")
@@ -96,7 +108,7 @@ class Stopped(KeyboardInterrupt):
 
 @contextlib.contextmanager
 def deferred_signals(wanted: bool) -> Iterator[list[int]]:
-    """Ctrl-C and SIGTERM are only noted in the list, so that the round can end first. A second Ctrl-C acts at once."""
+    """Signals to stop are only noted in the list, so that the round can end first. A second Ctrl-C acts at once."""
     received: list[int] = []
 
     def note(number: int, _: Any) -> None:
@@ -106,6 +118,7 @@ def deferred_signals(wanted: bool) -> Iterator[list[int]]:
 
     # Handlers that the program has set for itself are left alone.
     usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+    usual[getattr(signal, "SIGHUP", signal.SIGTERM)] = signal.SIG_DFL  # a closed terminal; Windows has no such signal
     is_main = wanted and threading.current_thread() is threading.main_thread()
     ours = {number: handler for number, handler in usual.items() if is_main and signal.getsignal(number) == handler}
     for number in ours:

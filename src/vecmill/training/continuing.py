@@ -6,7 +6,7 @@ from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.vocabulary import Vocabulary
 from vecmill.training.backend import Tables
 from vecmill.training.tables import blend
-from vecmill.vectors.parts import TrainingState
+from vecmill.vectors.parts import TrainingState, finite
 from vecmill.vectors.vectors import Vectors
 
 
@@ -18,6 +18,8 @@ class Continuation:
         # Vectors from elsewhere come without output rows, which then start at zero, as in a fresh run.
         zeros = np.zeros(earlier.dim, np.float32)
         self._state = earlier.state or TrainingState(np.broadcast_to(zeros, earlier.matrix.shape), zeros, 0.0)
+        for table in (earlier.matrix, *(earlier.state[:2] if earlier.state else ())):
+            finite(table, "the tables to start from")
 
     def fill(self, tables: Tables) -> None:
         earlier, (outputs, mean, output_share) = self._earlier, self._state

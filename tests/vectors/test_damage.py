@@ -1,0 +1,142 @@
+"""Damaged files are refused in our own words, or give sound vectors."""
+
+import contextlib
+import functools
+import itertools
+import json
+import operator
+import random
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+import safetensors.numpy
+
+import vecmill
+from vecmill.analysis.health import doubts
+from vecmill.errors import InputError, VecmillError, VecmillWarning
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+MODEL, CHECKPOINT = FIXTURES / "model-1.safetensors", FIXTURES / "checkpoint-1.safetensors"
+ODD = None, -1, 10**400, float("nan"), float("inf"), "x", [], {"a": 1}
+_numbers = itertools.count()
+
+
+def parts_of(path):
+    with safetensors.safe_open(path, "numpy") as file:
+        return json.loads(file.metadata()["vecmill"]), safetensors.numpy.load_file(path)
+
+
+def packed(description, tensors):
+    return safetensors.numpy.save(tensors, {"vecmill": json.dumps(description)})
+
+
+@pytest.fixture
+def load(write):
+    return lambda content: vecmill.load(write(f"v{next(_numbers)}", content))  # a mapped file is never rewritten
+
+
+@pytest.fixture
+def resume(write):
+    def resume(content):
+        output = write(f"m{next(_numbers)}.checkpoint", content).with_suffix("")
+        return vecmill.train(FIXTURES / "corpus.txt", output=output, resume=True, dim=4, epochs=6)
+
+    return resume
+
+
+def with_damaged_bytes(content, count):
+    chance = random.Random(0)
+    for _ in range(count):
+        at, new = chance.randrange(len(content)), chance.choice([chance.randbytes(1), b"9", b" ", b"\n", b"\xff"])
+        yield content[:at] + new + content[at + chance.choice([1, 1, 1, 1, 0, 9, len(content)]) :]
+
+
+def with_odd_fields(path, *places):
+    for place, value in itertools.product(places, ODD):
+        description, tensors = parts_of(path)
+        *parents, last = (int(name) if name.isdigit() else name for name in place.split("."))
+        functools.reduce(operator.getitem, parents, description)[last] = value
+        yield packed(description, tensors)
+
+
+def check_tables(vectors):
+    """Compiled code trusts these shapes."""
+    assert np.isfinite(vectors.matrix).all()
+    assert vectors.matrix.shape == (len(vectors.keys), vectors.dim)
+    assert vectors.counts is None or vectors.counts.shape == (len(vectors),)
+    assert not vectors.state or vectors.state.outputs.shape == vectors.matrix.shape
+    assert not vectors.subwords or vectors.subwords.matrix.shape == (len(vectors.subwords.ngrams), vectors.dim)
+
+
+@pytest.mark.parametrize("format", ["vecmill", "word2vec", "word2vec-binary", "glove", "parquet"])
+def test_damaged_bytes_in_a_vector_file(load, tmp_path, format):
+    vecmill.load(MODEL).save(tmp_path / "sound", format)
+    for content in with_damaged_bytes((tmp_path / "sound").read_bytes(), 400):
+        with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=VecmillWarning):
+            check_tables(load(content))
+
+
+def test_odd_fields_in_a_model(load):
+    run = "run.tokens", "run.tokens_in_vocabulary", "run.loss", "run.loss.5", "run.settings", "run.settings.negatives"
+    for content in with_odd_fields(MODEL, "version", "output_share", "tokenizer", "tokenizer.keep_case", "run", *run):
+        with contextlib.suppress(InputError):
+            doubts(vectors := load(content))
+            check_tables(vecmill.train(FIXTURES / "corpus.txt", start_from=vectors, epochs=1))
+
+
+def test_odd_fields_and_damaged_bytes_in_a_checkpoint(resume):
+    odd = with_odd_fields(CHECKPOINT, "options", "position", "position.0", "position.2", "losses", "losses.0.1")
+    for content in itertools.chain(odd, with_damaged_bytes(CHECKPOINT.read_bytes(), 100)):
+        with contextlib.suppress(VecmillError):
+            check_tables(vectors := resume(content))
+            assert np.isfinite(vectors.run.loss).all()
+
+
+@pytest.mark.parametrize("name", ["keys", "ngrams", "phrases"])
+@pytest.mark.parametrize("first", ["[" * 10_000, "7", "[[]]", r'"\ud800"'], ids=["deep", "number", "list", "surrogate"])
+def test_strings_that_are_none_are_refused(load, name, first):
+    description, tensors = parts_of(MODEL)
+    rest = json.loads(tensors[name].tobytes())[1:]
+    tensors[name] = np.frombuffer(f"[{', '.join([first, *map(json.dumps, rest)])}]".encode(), np.uint8)
+    with pytest.raises(InputError, match="damaged"):
+        load(packed(description, tensors))
+
+
+@pytest.mark.parametrize("name", ["vectors", "ngram_vectors", "outputs", "mean"])
+def test_a_table_with_a_nan_is_refused_when_it_is_used(load, name):
+    description, tensors = parts_of(MODEL)
+    tensors[name][..., 0] = np.nan
+    with pytest.raises(InputError, match="not finite"):
+        vectors = load(packed(description, tensors))
+        if name == "ngram_vectors":
+            vectors.embed(vectors.keys[0] + "s")
+        elif name != "vectors":
+            vecmill.train(FIXTURES / "corpus.txt", start_from=vectors)
+
+
+def test_a_checkpoint_with_a_nan_is_damaged_and_not_diverged(resume):
+    description, tensors = parts_of(CHECKPOINT)
+    tensors["inputs"][0, 0] = np.nan
+    with pytest.raises(InputError, match="damaged"):
+        resume(packed(description, tensors))
+
+
+def test_too_wide_vectors_are_refused_in_every_format(load, tmp_path):
+    description, tensors = parts_of(MODEL)
+    wide = {name: tensors[name] for name in ("keys", "phrases")} | {"vectors": np.ones((13, 65_537), np.float32)}
+    pyarrow.parquet.write_table(pa.table({"key": ["tea"], "vector": [[1.0] * 65_537]}), tmp_path / "wide")
+    for content in (packed(description, wide), (tmp_path / "wide").read_bytes()):
+        with pytest.raises(InputError, match="65,537 dimensions"):
+            load(content)
+
+
+def test_a_header_without_padding_is_valid_and_gives_aligned_vectors(load):
+    content = MODEL.read_bytes()
+    size = int.from_bytes(content[:8], "little")
+    vectors = load((size + 1).to_bytes(8, "little") + b"{ " + content[9:])
+    assert vectors.matrix.flags.aligned
+    assert np.array_equal(vectors.matrix, vecmill.load(MODEL).matrix)
