@@ -84,6 +84,11 @@ def test_the_other_verbs_take_any_vector_format(command, model_file, planted, wr
     assert ".html, .png" in command.error("plot", converted, "-o", tmp_path / "map.doc")
 
 
+def test_the_projectors_second_file_does_not_overwrite_the_labels(command, model_file, write, tmp_path):
+    labels = write("v.metadata.tsv", "id\ttitle\nt0w0\tHeat\n")
+    assert "also an input" in command.error("convert", model_file, tmp_path / "v.tsv", "--labels", labels)
+
+
 def test_the_demo_shows_neighbours_that_make_sense(command):
     lines = dict(line.split(maxsplit=1) for line in command("demo").stdout.splitlines() if line)
     assert {"year", "day"} & set(lines["month"].split(", "))

@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +15,8 @@ import vecmill
 from vecmill.cli import classify, compare, convert, dataset, demo, embed, evaluate, info, plot, similar, train
 from vecmill.cli.output import fail, note
 from vecmill.errors import VecmillError
+
+_CLOSED_PIPE = 141
 
 app = typer.Typer(
     help="Learn word and item vectors, and put them to use.",
@@ -26,7 +29,7 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"vecmill {vecmill.__version__}")
+        print(f"vecmill {vecmill.__version__}", flush=True)
         raise typer.Exit
 
 
@@ -48,8 +51,7 @@ def _with_plain_errors(verb: Callable[..., None]) -> Callable[..., None]:
                 verb(**arguments)
                 sys.stdout.flush()
             except BrokenPipeError:  # as after `| head`
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                raise typer.Exit(141) from None
+                raise typer.Exit(_CLOSED_PIPE) from None
             except KeyboardInterrupt as stop:
                 note(str(stop) or "stopped.")
                 raise typer.Exit(128 + getattr(stop, "signal_number", 2)) from None
@@ -66,6 +68,22 @@ for _module in (demo, train, similar, evaluate, classify, embed, convert, plot, 
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed, as by `>&-`
+            setattr(sys, name, Path(os.devnull).open(mode, errors="backslashreplace"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every script
-    app(prog_name="vecmill")
+    try:
+        app(prog_name="vecmill")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        note(f"error: unexpected {type(error).__name__}: {str(error)[:300]}. PYTHONDEVMODE=1 shows where.")
+        sys.exit(1)
+    finally:
+        # Python would try once more to write what a pipe or a disk has refused, and print a traceback.
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

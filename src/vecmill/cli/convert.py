@@ -22,8 +22,11 @@ def convert(
     """Write vectors in another format."""
     from vecmill.files import check_output
     from vecmill.vectors.formats import format_for
+    from vecmill.vectors.formats.word2vec_writer import metadata_path
 
     format = format_for(check_output(output, [model, labels or model]), format)
+    if format == "projector":
+        check_output(metadata_path(output), [model, labels or model])
     vectors = load(model, limit, labels)
     vectors.save(output, format)
     note(f"Saved {plural(len(vectors), 'vector')} to {output} in the {format} format.")

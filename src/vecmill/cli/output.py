@@ -1,5 +1,6 @@
 """Results go to standard output; notes and errors go to standard error."""
 
+import contextlib
 import json
 import sys
 import unicodedata
@@ -12,7 +13,8 @@ from vecmill.errors import printable
 
 
 def note(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    with contextlib.suppress(OSError):  # a full log or a closed pipe must not cost hours of training
+        print(printable(message), file=sys.stderr)
 
 
 def fail(message: str) -> NoReturn:
