@@ -35,10 +35,12 @@ def test_the_memory_limit_of_our_group_or_one_above_it_counts(system, groups, li
     assert machine.usable_memory() == 5000
 
 
-def test_what_does_not_fit_in_the_container_is_refused(system, planted, write):
+def test_what_does_not_fit_in_the_container_is_refused(system, planted, model, write):
     system("0::/\n", {"memory.max": 5000})
     with pytest.raises(SettingsError, match="memory"):
         vecmill.train(planted.lines(), dim=16)
+    with pytest.raises(SettingsError, match="going on from 80 keys"):
+        vecmill.train(["t0w0 t0w1"] * 9, start_from=model)
     path = write("glove", "".join(f"w{k} 1 2\n" for k in range(1000)))
     with pytest.raises(InputError, match=r"does not fit.*--limit"):
         vecmill.load(path)

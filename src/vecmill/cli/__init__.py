@@ -78,7 +78,7 @@ def main() -> None:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        note(f"error: unexpected {type(error).__name__}: {str(error)[:300]}. PYTHONDEVMODE=1 shows where.")
+        note(f"error: unexpected {type(error).__name__}: {str(error)[:300].rstrip('.')}. PYTHONDEVMODE=1 shows where.")
         sys.exit(1)
     finally:
         # Python would try once more to write what a pipe or a disk has refused, and print a traceback.

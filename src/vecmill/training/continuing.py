@@ -4,6 +4,8 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.vocabulary import Vocabulary
+from vecmill.errors import SettingsError
+from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.tables import blend
 from vecmill.vectors.parts import TrainingState, finite
@@ -15,6 +17,13 @@ class Continuation:
         self._earlier, self._vocabulary = earlier, vocabulary
         self._earlier_rows = earlier.rows_of(vocabulary.keys)
         self._is_known = self._earlier_rows >= 0
+        # `finish` makes two tables for all keys. Finding no room for them then would lose the whole run.
+        needed = 8 * earlier.dim * (len(earlier) + int((~self._is_known).sum()) + len(vocabulary.keys))
+        if needed > (memory := usable_memory()):
+            raise SettingsError(
+                f"going on from {len(earlier):,} keys needs {gigabytes(needed)} of memory, and there are "
+                f"{gigabytes(memory)}. Keep fewer of them first, with vecmill convert --limit."
+            )
         # Vectors from elsewhere come without output rows, which then start at zero, as in a fresh run.
         zeros = np.zeros(earlier.dim, np.float32)
         self._state = earlier.state or TrainingState(np.broadcast_to(zeros, earlier.matrix.shape), zeros, 0.0)
