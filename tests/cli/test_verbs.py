@@ -13,7 +13,10 @@ def test_train_reports_what_it_chose_and_reads_standard_input(command, planted, 
         "train", planted.write(tmp_path / "t.txt"), "-o", tmp_path / "m", "--dim", 16, "--subsample", 0
     )
     assert (report["tokens"], report["vocabulary"], len(report["loss"])) == (36_000, 80, report["epochs"])
-    assert (set(report["seconds"]), report["settings"]["subsample"]) == ({"read", "train", "total"}, 0)
+    assert (set(report["seconds"]), report["settings"]["subsample"]) == (
+        {"read", "prepare", "train", "finish", "total"},
+        0,
+    )
     result = command("train", "-", "-o", tmp_path / "m.txt", "--dim", 16, input="\n".join(planted.lines()))
     assert result.stdout == ""
     assert f"--epochs {report['epochs']} --learning-rate 0.055" in result.stderr

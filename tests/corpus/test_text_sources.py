@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import vecmill
 from vecmill.corpus import blocks, encoder
+from vecmill.corpus.blocks import file_blocks
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.strings import MISSING, StringTable, pack
 from vecmill.errors import InputError
@@ -172,3 +173,9 @@ def test_the_string_table_numbers_as_a_dict_does(added, sought):
     table, numbers = StringTable(), {"\n": 0}
     assert table.add(pack(added)).tolist() == [numbers.setdefault(text, len(numbers)) for text in added]
     assert table.find(pack(sought + added)).tolist() == [numbers.get(text, MISSING) for text in sought + added]
+
+
+def test_utf16_is_recognised_when_its_first_megabyte_ends_inside_an_emoji(tmp_path):
+    text = "a " * (2**18 - 1) + "\N{GRINNING FACE} b\n"
+    (tmp_path / "text").write_text(text, "utf-16")
+    assert b"".join(file_blocks(tmp_path / "text", None)).decode() == text

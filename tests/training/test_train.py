@@ -93,6 +93,11 @@ def test_divergence_is_an_error_and_nothing_is_saved(planted, tmp_path, rate, co
     assert not list(tmp_path.iterdir())
 
 
+def test_one_epoch_that_wrecks_an_earlier_model_is_an_error(planted, model):
+    with pytest.raises(TrainingError, match="diverged"):
+        vecmill.train(planted.lines(), start_from=model, epochs=1, learning_rate=2)
+
+
 def test_degenerate_corpora_give_sound_vectors():
     few = vecmill.train(["a b a b a b", "c d c d c d"] * 200, dim=16, negatives=100)
     assert few.similarity("a", "b") > few.similarity("a", "c")

@@ -208,3 +208,8 @@ def test_a_table_of_more_than_two_billion_numbers_is_indexed_in_64_bits(tmp_path
 def test_any_file_is_read_soundly_or_refused_in_our_words(write, parts):
     with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=VecmillWarning):
         assert np.isfinite(vecmill.load(write("v", b"".join(parts))).matrix).all()
+
+
+def test_a_name_that_promises_another_format_is_refused(model, tmp_path):
+    with pytest.raises(vecmill.VecmillError, match=r"not written as \.npy"):
+        model.save(tmp_path / "vectors.NPY")

@@ -1,14 +1,13 @@
 """Scores on analogy questions and on human ratings of word similarity."""
 
 import functools
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, unit_rows
 from vecmill.corpus.evaluation_sets import read_set
-from vecmill.files import PathLike
+from vecmill.files import PathLike, expanded
 from vecmill.vectors.search import inverse_lengths, nearest_rows
 from vecmill.vectors.vectors import Vectors
 
@@ -25,7 +24,7 @@ class Score(NamedTuple):
 
 def evaluate(vectors: Vectors, test_set: PathLike) -> Score:
     """Score a file of analogies (four words a line) or of rated pairs (two words and a number)."""
-    path = Path(test_set).expanduser()
+    path = expanded(test_set)
     rows = read_set(path)
     if len(rows[0]) == 4:
         return Score(path.stem, "analogy", *_analogy_accuracy(vectors, rows), len(rows))

@@ -1,6 +1,6 @@
 """Plain words on whether a model should be trusted."""
 
-from vecmill.training.objective import ignorant_loss
+from vecmill.training.objective import RISKY_RATE, ignorant_loss
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 FEWEST_TOKENS = 20_000
@@ -26,9 +26,10 @@ def doubts(vectors: Vectors) -> list[str]:
         )
     floor = ignorant_loss(run.settings["negatives"])
     if run.loss[-1] > (1 - LEAST_GAIN) * floor:
+        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else "Raise --epochs or"
         found.append(
             f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, "
             f"and a model that knows nothing reaches {floor:.2f}. "
-            "Raise --epochs or --learning-rate, and check that the order of the words means something."
+            f"{change} --learning-rate, and check that the order of the words means something."
         )
     return found

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vecmill.errors import InputError, quoted, require
-from vecmill.files import PathLike, check_output, name_of, writing
+from vecmill.files import PathLike, check_output, expanded, name_of, writing
 
 _DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 _SKIPPED_FOLDERS = {"test", "tests", "idle_test", "site-packages", "dist-packages", "encodings", "__pycache__"}
@@ -40,10 +40,10 @@ def _sources(folder: Path) -> Iterator[Path]:
 
 def write_twitter_samples(folder: PathLike, source: PathLike | None = None) -> dict[Path, int]:
     """Write the four splits as JSON lines, negatives first. Return the number of tweets in each file."""
-    folder = Path(folder).expanduser()
+    folder = expanded(folder)
     for split in _SPLITS if source and folder.is_dir() else ():
         check_output(folder / f"{split}.jsonl", [source or ""])
-    tweets = _read_tweets(_from_nltk() if source is None else Path(source).expanduser())
+    tweets = _read_tweets(_from_nltk() if source is None else expanded(source))
     folder.mkdir(parents=True, exist_ok=True)
     written = {}
     for split, (start, end) in _SPLITS.items():

@@ -14,7 +14,7 @@ from vecmill.corpus.cells import plain
 from vecmill.corpus.delimited import read_delimited
 from vecmill.corpus.records import json_records
 from vecmill.errors import InputError, listed, plural, quoted
-from vecmill.files import as_utf8, name_of, open_bytes, suffix_of
+from vecmill.files import as_utf8, expanded, name_of, open_bytes, suffix_of
 from vecmill.text.keys import key_of
 
 _BATCH_ROWS = 8192
@@ -159,8 +159,13 @@ def record_batches(records: Iterable[Mapping[str, Any]]) -> Iterator[pa.RecordBa
 def _parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
     import pyarrow.parquet
 
+    if not path.is_file():  # opening a pipe again would wait for ever
+        raise InputError(f"{name_of(path)} is a pipe, and Parquet cannot be streamed. Give a file on disk.")
     try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        with (
+            path.open("rb") as stream,
+            pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False) as file,
+        ):
             for number in range(file.num_row_groups):
                 group = file.metadata.row_group(number)
                 rows = _BATCH_BYTES * group.num_rows // max(1, group.total_byte_size)  # fewer, if the texts are long
@@ -210,7 +215,7 @@ def memory_table(source: Any) -> Table:
 def open_table(source: Any, encoding: str | None = None) -> Table:
     """A table from a file, a frame, an Arrow table, or records."""
     if isinstance(source, str | os.PathLike):
-        return file_table(Path(source).expanduser(), encoding)
+        return file_table(expanded(source), encoding)
     return (
         memory_table(source)
         if hasattr(source, "__arrow_c_stream__")

@@ -98,13 +98,15 @@ def _encoding_of(stream: Input) -> str:
     # Mostly sound UTF-8 is damaged UTF-8: reading it another way would garble all the rest.
     if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")) + (len(stream.head) == HEAD):
         return "utf-8"
-    import charset_normalizer
+    import charset_normalizer.utils
 
+    if marked := charset_normalizer.utils.identify_sig_or_bom(stream.head)[0]:
+        return marked
     guess = charset_normalizer.from_bytes(stream.head, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
     if guess is None:
         raise InputError(
             f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, "
-            "name its encoding with --encoding."
+            "save it as UTF-8, or name its encoding with --encoding."
         )
     return guess.encoding
 

@@ -53,9 +53,7 @@ class Checkpoint:
                     f"{_spelled(name, value)}. Use the same settings, or delete the checkpoint."
                 )
 
-    def read(self, corpus: str, dim: int, epochs: int, into: Tables) -> Saved | None:
-        if not self.path.exists():
-            return None
+    def read(self, corpus: str, dim: int, epochs: int, into: Tables) -> Saved:
         description, tensors = read_tensors(self.path, "checkpoint", VERSION)
         if description.get("corpus") != corpus:
             raise InputError(

@@ -12,7 +12,7 @@ from vecmill.arrays import Array
 from vecmill.errors import TrainingError
 from vecmill.training.backend import Backend
 from vecmill.training.checkpoint import Checkpoint, Saved, Stopped, deferred_signals
-from vecmill.training.objective import untrained_loss
+from vecmill.training.objective import RISKY_RATE, untrained_loss
 from vecmill.training.plan import Plan
 from vecmill.training.progress import Progress
 from vecmill.training.schedule import Position, piece_length, rounds_from
@@ -58,8 +58,10 @@ class Loop:
                     if stops:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
                 self._report(position, start, started, losses[position.epoch])
-        if not self.starts_trained or plan.epochs > 1:
-            self._check(losses[plan.epochs // 2 if self.starts_trained else 0 :].sum(0), 1, 1.1)
+        if not self.starts_trained:
+            self._check(losses.sum(0), 1, 1.1)
+        elif plan.learning_rate > RISKY_RATE:
+            self._check(losses[plan.epochs // 2 :].sum(0), 1, 1)
         return self._per_pair(losses), plan.epochs - start.epochs_done
 
     def _per_pair(self, losses: Array) -> list[float]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 
+RISKY_RATE = 0.15  # twice what is ever chosen for one process
 FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, SettingsError, quoted
+from vecmill.files import expanded
 from vecmill.settings import Settings, flag
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
 from vecmill.vectors.vectors import Vectors
@@ -58,7 +59,7 @@ def _check_files_against_texts(source: Any) -> None:
             f"{quoted(source[0])} is a file, but strings in a list are texts. Give files as pathlib.Path objects."
         )
     # The empty path would be the whole working folder.
-    if isinstance(source, str) and len(source.split()) != 1 and not os.path.lexists(os.path.expanduser(source)):  # noqa: PTH111
+    if isinstance(source, str) and len(source.split()) != 1 and not os.path.lexists(expanded(source)):
         raise InputError(f"the file {quoted(source)} does not exist. If that is the text itself, put it in a list.")
 
 

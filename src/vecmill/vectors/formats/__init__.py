@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import os
 import re
 from pathlib import Path
 
@@ -31,6 +32,7 @@ _BY_SUFFIX = {
     ".parquet": "parquet",
     ".tsv": "projector",
 }
+_NOT_WRITTEN = ".npy", ".npz", ".csv", ".json", ".jsonl", ".pt", ".pth", ".pkl", ".h5", ".xlsx", ".zip"
 _FOREIGN = {
     rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that fastText wrote beside it, "
     "or export one with gensim: load_facebook_vectors(path).save_word2vec_format('vectors.vec')",
@@ -43,6 +45,10 @@ _FOREIGN = {
 def format_for(path: PathLike, format: str | None = None) -> str:
     """The format that a file of this name is written in. Our own is the default, as it loses nothing."""
     path = Path(path)
+    if not format and suffix_of(path) in _NOT_WRITTEN:
+        raise InputError(
+            f"vectors are not written as {suffix_of(path)}. End the name in one of {', '.join(_BY_SUFFIX)}."
+        )
     format = format or _BY_SUFFIX.get(suffix_of(path), "vecmill")
     if format not in WRITERS:
         raise SettingsError(f"--format must be one of {', '.join(WRITERS)}, not {format!r}.")
@@ -68,13 +74,16 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     `limit` keeps only the first rows. `tokenizer` is for vectors from elsewhere, and for a model that
     was trained with your own tokenizer.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"load takes a path, not {type(path).__name__}. For arrays, use vecmill.Vectors(keys, matrix)."
+        )
     path = expanded(path)
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
     vectors = _read(files_in([path])[0], None if limit is None else checked("limit", limit, int, 1, 2**62))
     if tokenizer is not None:
-        chosen = tokenizer_for(tokenizer, vectors.tokenizer.keep_case and vectors.tokenizer.name != CUSTOM)
-        vectors.tokenizer = dataclasses.replace(chosen, phrases=vectors.tokenizer.phrases)
+        vectors.tokenizer = vectors.tokenizer.replaced_by(tokenizer)
     return vectors
 
 
