@@ -13,10 +13,8 @@ from common import COMMAND, CORES, copies, main, median_train, report, run, scor
 def describe(what, ran, result, sets=(), baseline=None):
     speed = result["words_per_second"]
     ratio = f" ({speed / baseline['words_per_second']:.2f} times the first)" if baseline else ""
-    note = (
-        f"read in {result['seconds']['read']:.2f} s, {speed / 1e6:.1f}M words/s{ratio}, {score('model', sets)}, "
-        f"{ran.megabytes:.0f} MB"
-    )
+    stages = ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in result["seconds"].items() if stage != "total")
+    note = f"{stages}; {speed / 1e6:.1f}M words/s{ratio}, {score('model', sets)}, {ran.megabytes:.0f} MB"
     report(what, ran.seconds, note=note)
     return result
 

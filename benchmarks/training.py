@@ -43,13 +43,10 @@ def gensim(corpus, dim=100, epochs=0, sets=()):
     )
     for build, (ran, result, quality) in ours.items():
         tables = 2 * result["vocabulary"] * dim * 4 / 1e6
-        report(
-            f"{build}, training",
-            result["seconds"]["train"],
-            "gensim",
-            training,
-            f"{result['words_per_second'] / 1e6:.1f}M words/s, {quality}",
-        )
+        speed, seconds = f"{result['words_per_second'] / 1e6:.1f}M words/s", result["seconds"]
+        report(f"{build}, training", seconds["train"], "gensim", training, f"{speed}, {quality}")
+        with_setup = seconds["prepare"] + seconds["train"] + seconds["finish"]
+        report(f"{build}, with loading the kernel and making the vectors", with_setup, "gensim", training)
         report(
             f"{build}, whole command",
             ran.seconds,

@@ -1,6 +1,5 @@
 """Vector files. Reading recognises the format by the content; writing goes by the name."""
 
-import dataclasses
 import importlib
 import os
 import re
@@ -9,7 +8,7 @@ from pathlib import Path
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import PathLike, expanded, files_in, name_of, open_bytes, suffix_of
 from vecmill.settings import checked
-from vecmill.text.tokenizer import CUSTOM, TokenizerFunction, tokenizer_for
+from vecmill.text.tokenizer import TokenizerFunction
 from vecmill.vectors.formats import model
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.parts import finite
@@ -46,9 +45,7 @@ def format_for(path: PathLike, format: str | None = None) -> str:
     """The format that a file of this name is written in. Our own is the default, as it loses nothing."""
     path = Path(path)
     if not format and suffix_of(path) in _NOT_WRITTEN:
-        raise InputError(
-            f"vectors are not written as {suffix_of(path)}. End the name in one of {', '.join(_BY_SUFFIX)}."
-        )
+        raise InputError(f"vectors are not written as {suffix_of(path)}. Use one of {', '.join(_BY_SUFFIX)}.")
     format = format or _BY_SUFFIX.get(suffix_of(path), "vecmill")
     if format not in WRITERS:
         raise SettingsError(f"--format must be one of {', '.join(WRITERS)}, not {format!r}.")
@@ -75,9 +72,7 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     was trained with your own tokenizer.
     """
     if not isinstance(path, str | os.PathLike):
-        raise InputError(
-            f"load takes a path, not {type(path).__name__}. For arrays, use vecmill.Vectors(keys, matrix)."
-        )
+        raise InputError(f"load takes a path, not {type(path).__name__}. For arrays, use Vectors(keys, matrix).")
     path = expanded(path)
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
