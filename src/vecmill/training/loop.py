@@ -31,10 +31,9 @@ class Loop:
     on_progress: Callable[[Progress], None]
     starts_trained: bool
 
-    def run(self) -> tuple[list[float], float]:
-        """Train to the end, from any checkpoint. Return each epoch's loss, and how many were trained now."""
+    def run(self, start: Position, losses: Array) -> list[float]:
+        """Train to the end, and return each epoch's loss."""
         plan, team = self.plan, self.team
-        start, losses = self._restore()
         rounds, piece = self._divide_epoch()
         started = saved_at = time.perf_counter()
         wants_checkpoint = False
@@ -62,7 +61,7 @@ class Loop:
             self._check(losses.sum(0), 1, 1.1)
         elif plan.learning_rate > RISKY_RATE:
             self._check(losses[plan.epochs // 2 :].sum(0), 1, 1)
-        return self._per_pair(losses), plan.epochs - start.epochs_done
+        return self._per_pair(losses)
 
     def _per_pair(self, losses: Array) -> list[float]:
         """In a tiny corpus, subsampling may leave an epoch without a pair. Its loss is that of the one before."""
@@ -75,7 +74,8 @@ class Loop:
     def _fingerprint(self) -> str:
         return "+".join(self.team.gather(self.plan.corpus.fingerprint()))
 
-    def _restore(self) -> tuple[Position, Array]:
+    def restore(self) -> tuple[Position, Array]:
+        """Bring every rank to the checkpoint, if there is one. Return where to start, and the losses so far."""
         saved = None
         if self.checkpoint and self.team.gather(self.checkpoint.path.exists())[0]:
             fingerprint = self._fingerprint  # which all ranks work out together

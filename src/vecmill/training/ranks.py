@@ -23,7 +23,7 @@ from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
 from vecmill.training.team import Team, launched_rank
 
-_ROWS_AT_ONCE = 1 << 13
+_ROWS_AT_ONCE = 1 << 14
 
 
 def rows_due(round_number: int, ranks: int) -> int:
@@ -77,8 +77,11 @@ class Ranks(Team):
         with _naming_loss_of_contact():
             for table in own if differ else ():
                 dist.broadcast(table, 0, self._table_group)
-        self._agreed = [table.clone() for table in own]
-        self._buffer = own[0].new_empty(2 * _ROWS_AT_ONCE * (own[0].shape[1] + 1))
+        # NumPy's copies, unlike torch's, get huge pages.
+        self._agreed = [table.clone() if torch.is_tensor(table) else torch.as_tensor(table.copy()) for table in tables]
+        self._changes = own[0].new_empty(_ROWS_AT_ONCE, own[0].shape[1])
+        # Rounding a change to 16 bits is nothing beside the noise of training, and halves the traffic.
+        self._message = own[0].new_empty(2 * _ROWS_AT_ONCE * (own[0].shape[1] + 1), dtype=torch.bfloat16)
 
     def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
         rows = len(tables.inputs) if everything else min(rows_due(round_number, self.size), len(tables.inputs))
@@ -90,17 +93,17 @@ class Ranks(Team):
 
     def _merge(self, own: list[torch.Tensor], agreed: list[torch.Tensor]) -> None:
         rows, width = own[0].shape
-        message = self._buffer[: 2 * rows * (width + 1)]
-        changes, squares = message[2 * rows :].view(2, rows, width), message[: 2 * rows].view(2, rows)
+        change, message = self._changes[:rows], self._message[: 2 * rows * (width + 1)]
+        sums, squares = message[2 * rows :].view(2, rows, width), message[: 2 * rows].view(2, rows)
         for k in range(2):
-            torch.sub(own[k], agreed[k], out=changes[k])
-        squares.copy_(torch.linalg.vector_norm(changes, dim=2).square())
+            sums[k] = torch.sub(own[k], agreed[k], out=change)
+            squares[k] = torch.linalg.vector_norm(change, dim=1).square()
         with _naming_loss_of_contact():
             dist.all_reduce(message, group=self._table_group)
         self.traffic["bytes"] += message.nbytes
-        shares = merged_share(torch.linalg.vector_norm(changes, dim=2).square(), squares)
         for k in range(2):
-            own[k].copy_(agreed[k].addcmul_(changes[k], shares[k, :, None]))
+            shares = merged_share(torch.linalg.vector_norm(change.copy_(sums[k]), dim=1).square(), squares[k].float())
+            own[k].copy_(agreed[k].addcmul_(change, shares[:, None]))
 
 
 @contextlib.contextmanager

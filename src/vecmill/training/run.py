@@ -134,8 +134,9 @@ def _train(
             if continuation:
                 continuation.fill(host)
         loop = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress, starts_trained=bool(earlier))
+        start, losses = loop.restore()
         prepared = time.perf_counter()
-        loss, epochs_trained = loop.run()
+        loss = loop.run(start, losses)
         trained = time.perf_counter()
         vectors = _vectors_from(backend.on_host(), plan, continuation)
 
@@ -148,7 +149,7 @@ def _train(
         tokens_in_vocabulary=int(encoded.vocabulary.counts.sum()),
         loss=loss,
         seconds=seconds,
-        words_per_second=encoded.tokens * epochs_trained / seconds["train"],
+        words_per_second=encoded.tokens * (plan.epochs - start.epochs_done) / seconds["train"],
         exchange=dict(team.traffic),
     )
     return vectors

@@ -20,8 +20,8 @@ from vecmill.training.plan import Plan
 from vecmill.training.schedule import Span
 
 MOST_SHARDS = 16
-SHARD_TOKENS = 1 << 14, 1 << 17  # between two merges: enough to repay the copying, and not so many that copies go stale
-_MERGES_IN_AN_EPOCH = 32  # at least; a smaller corpus gets fewer shards
+SHARD_TOKENS = 1 << 14, 1 << 18  # between two merges: enough to repay the copying, and not so many that copies go stale
+_MERGES_IN_AN_EPOCH = 16  # at least; a smaller corpus gets fewer shards
 _PLACE = 2**32 - 1
 _ROWS_TOGETHER = 128  # that one thread merges
 _AHEAD = 8  # rows that are being fetched while one is worked on
