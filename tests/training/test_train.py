@@ -126,6 +126,14 @@ def test_tables_that_cannot_fit_are_refused_with_the_sizes(planted, monkeypatch)
         vecmill.train(planted.lines())
 
 
+def test_the_shards_copies_count_towards_memory(planted, monkeypatch):
+    monkeypatch.setattr("vecmill.training.cpu.shards.SHARD_TOKENS", (512, 512))
+    monkeypatch.setattr(tables, "usable_memory", lambda: 3 * 80 * 16 * 4)
+    assert len(vecmill.train(planted.lines(), dim=16, epochs=1)) == 80
+    with pytest.raises(SettingsError, match="of memory"):
+        vecmill.train(planted.lines(), dim=16, reproducible=True)
+
+
 def test_two_threads_can_train_at_once(planted, model):
     with ThreadPoolExecutor(2) as pool:
         both = list(pool.map(lambda _: vecmill.train(planted.lines(), dim=16, threads=1), range(2)))

@@ -1,5 +1,6 @@
 """How well a linear classifier does on mean vectors, beside two baselines."""
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,13 @@ from vecmill.vectors.vectors import Vectors
 
 require("sklearn", "sklearn", "classify")
 
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer  # noqa: E402
+from sklearn.feature_extraction.text import TfidfTransformer  # noqa: E402
 from sklearn.linear_model import LogisticRegression  # noqa: E402
 from sklearn.metrics import accuracy_score, f1_score  # noqa: E402
 from sklearn.pipeline import make_pipeline  # noqa: E402
 from sklearn.preprocessing import StandardScaler  # noqa: E402
+
+from vecmill.analysis.counts import token_counts  # noqa: E402
 
 MOST_LABELS = 1000
 GIVEAWAY_ACCURACY = 0.9
@@ -45,7 +48,7 @@ class Classification(NamedTuple):
 
 def _labelled(
     vectors: Vectors, source: Any, column: str | None, label: str, words_only: bool, encoding: str | None
-) -> tuple[list[list[str]], list[str]]:
+) -> tuple[list[Any], list[str]]:
     table = open_table(source, encoding)
     label = table.find(label, "--label")
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
@@ -55,10 +58,10 @@ def _labelled(
         raise InputError(f"{table.name} has a text without a label: {quoted(unlabelled)}. Label it, or remove it.")
     if not pairs:
         raise InputError(f"{table.name} holds no labelled texts.")
-    tokenized = (vectors.tokenizer(text) for text, _ in pairs)
-    return [list(filter(_WORD.fullmatch, tokens)) if words_only else tokens for tokens in tokenized], [
-        name for _, name in pairs
-    ]
+    texts, labels = map(list, zip(*pairs, strict=True))
+    if words_only:  # interned, so that a word takes memory only once
+        return [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts], labels
+    return texts, labels
 
 
 def classify(
@@ -80,7 +83,10 @@ def classify(
             f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
             "Check --label."
         )
-    if set(test_labels).isdisjoint(names) or not any(train_texts):
+    counts, tokens = token_counts(vectors.tokenizer, train_texts + test_texts)
+    seen = np.flatnonzero(counts[: len(train_texts)].getnnz(0))
+    counts, test_counts = counts[: len(train_texts), seen], counts[len(train_texts) :, seen]
+    if set(test_labels).isdisjoint(names) or not len(seen):
         raise InputError(
             "the two tables share no label, or the training texts hold no tokens. Check --label and --column."
         )
@@ -93,14 +99,12 @@ def classify(
     on_vectors = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(
         vectors.embed(train_texts), train_labels
     )
-    counter = CountVectorizer(analyzer=list)
-    counts = counter.fit_transform(train_texts)
     on_tfidf = make_pipeline(TfidfTransformer(), LogisticRegression(max_iter=1000)).fit(counts, train_labels)
     return Classification(
         vectors=result(on_vectors.predict(vectors.embed(test_texts))),
-        tfidf=result(on_tfidf.predict(counter.transform(test_texts))),
+        tfidf=result(on_tfidf.predict(test_counts)),
         majority=result([names[np.bincount(classes).argmax()]] * len(test_labels)),
-        giveaway=_giveaway((counts > 0).tocsc(), classes, counter.get_feature_names_out()),
+        giveaway=_giveaway((counts > 0).tocsc(), classes, tokens[seen]),
         test_texts=len(test_labels),
     )
 

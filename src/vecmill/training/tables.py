@@ -9,6 +9,7 @@ from vecmill.errors import SettingsError, TrainingError
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.settings import Settings
 from vecmill.training.backend import Tables
+from vecmill.training.cpu.shards import copied_rows
 from vecmill.training.objective import centre
 from vecmill.training.plan import Plan
 from vecmill.vectors.parts import TrainingState
@@ -20,7 +21,8 @@ _NUMBERS_AT_ONCE = 1 << 18
 def check_memory(plan: Plan, ranks: int) -> None:
     settings = plan.settings
     copies = 2 + 2 * (ranks > 1) + 13 * settings.subwords  # five n-grams a word, and the solver's arrays
-    needed, available = 4 * copies * plan.rows * 16 * math.ceil(settings.dim / 16), usable_memory()
+    rows = copies * plan.rows + (copied_rows(plan) if settings.reproducible else 0)
+    needed, available = 4 * rows * 16 * math.ceil(settings.dim / 16), usable_memory()
     if needed > available:
         raise SettingsError(
             f"{plan.rows:,} keys of {settings.dim:,} dimensions need {gigabytes(needed)} of memory, and there are "

@@ -38,6 +38,11 @@ def nearest_rows(
 def _best(matrix: FloatArray, scale: FloatArray, queries: FloatArray, k: int) -> tuple[Array, Array]:
     """Scan the table in blocks. After the first, only the few scores that beat a query's kth best are sorted."""
     count = len(queries)
+    if count == 1:
+        scores = (matrix @ queries[0]) * scale
+        rows = (scores >= np.partition(scores, -k)[-k]).nonzero()[0]
+        rows = rows[(-scores[rows]).argsort(kind="stable")[:k]]
+        return rows, scores[rows]
     step = max(k, _SCORES_AT_ONCE // count)
     owners, rows, cosines = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0, np.float32)
     for first in range(0, len(matrix), step):

@@ -4,12 +4,13 @@ import copy
 import difflib
 import functools
 import html
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray, unit_rows
+from vecmill.arrays import Array, FloatArray
 from vecmill.errors import InputError, UnknownKeyError, plural, quoted
 from vecmill.files import PathLike
 from vecmill.settings import checked
@@ -78,6 +79,8 @@ class Vectors:
 
     def __getitem__(self, key: Key | Iterable[Key]) -> FloatArray:
         """A key's vector, or a matrix of the vectors of several keys."""
+        if type(key) is str and key in self._rows:
+            return self.matrix[self._rows[key]].copy()
         if _is_collection(key):
             return np.array([self[each] for each in key], np.float32).reshape(-1, self.dim)
         return self._resolve(key)[1].copy()
@@ -89,6 +92,8 @@ class Vectors:
 
     def find(self, key: object) -> int | None:
         """The row of a key, as it is given or else as the model's tokenizer would spell it."""
+        if type(key) is str and key in self._rows:
+            return self._rows[key]
         return next((self._rows[name] for name in self._spellings(key) if name in self._rows), None)
 
     def name(self, key: Key) -> str:
@@ -109,6 +114,8 @@ class Vectors:
 
     def _resolve(self, query: Any) -> tuple[int, FloatArray]:
         """The query's row (-1 if it has none) and its vector."""
+        if type(query) is str and query in self._rows:
+            return self._rows[query], self.matrix[self._rows[query]]
         if _is_collection(query):
             return -1, self._checked_queries(query, ndim=1)
         if (key := key_of(query)) is None:
@@ -148,8 +155,9 @@ class Vectors:
 
     def similarity(self, a: Query, b: Query) -> float:
         """The cosine between two keys."""
-        first, second = unit_rows(np.array([self._resolve(a)[1], self._resolve(b)[1]]))
-        return float(np.clip(first @ second, -1, 1))
+        first, second = (self._resolve(query)[1].astype(np.float64) for query in (a, b))
+        lengths = math.sqrt(first.dot(first) * second.dot(second))
+        return min(max(float(first.dot(second)) / lengths, -1.0), 1.0) if lengths else 0.0
 
     def most_similar(
         self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] | None = None
@@ -159,31 +167,29 @@ class Vectors:
         signed = [(sign, *self._resolve(query)) for sign, side in sides for query in side]
         if not signed:
             raise InputError("give at least one key.")
-        signs, rows, vectors = map(np.array, zip(*signed, strict=True))
-        return self._nearest((signs @ unit_rows(vectors))[None], k, rows[None])[0]
+        query: Any = sum(sign / (math.sqrt(vector.dot(vector)) or 1) * vector for sign, _, vector in signed)
+        return self._nearest(query[None], k, [{row for _, row, _ in signed}])[0]
 
     def neighbours(self, queries: Iterable[Query], k: int = 10) -> list[list[Neighbour]]:
         """The k nearest keys to each of many keys or vectors. Far faster than a loop over `most_similar`."""
         resolved = [self._resolve(query) for query in several(queries)]
         if not resolved:
             return []
-        rows, vectors = map(np.array, zip(*resolved, strict=True))
-        return self._nearest(vectors, k, rows[:, None])
+        return self._nearest(np.array([vector for _, vector in resolved]), k, [{row} for row, _ in resolved])
 
     def search(self, queries: Array, k: int = 10, exclude: Array | None = None) -> tuple[Array, FloatArray]:
         """For a matrix of queries, the rows of the k nearest keys and their cosines, as two matrices."""
         queries = self._checked_queries(np.atleast_2d(_floats(queries)), ndim=2)
         return nearest_rows(self.matrix, self._scale, queries, checked("k", k, int, 1, 2**62), exclude)
 
-    def _nearest(self, queries: Array, k: int, exclude: Array) -> list[list[Neighbour]]:
+    def _nearest(self, queries: Array, k: int, exclude: list[set[int]]) -> list[list[Neighbour]]:
         """A query of zeros, such as the vector of a text without known words, is near to nothing."""
-        found = self.search(queries, k, exclude)
-        return [
-            [Neighbour(self.keys[row], cosine) for row, cosine in zip(rows, cosines, strict=True)] if is_real else []
-            for is_real, rows, cosines in zip(
-                np.count_nonzero(queries, 1), *(part.tolist() for part in found), strict=True
-            )
-        ]
+        k, found = checked("k", k, int, 1, 2**62), []
+        rows, cosines = (part.tolist() for part in nearest_rows(self.matrix, self._scale, queries, k + len(exclude[0])))
+        for is_real, own, *nearest in zip(np.count_nonzero(queries, 1), exclude, rows, cosines, strict=True):
+            pairs = zip(*nearest, strict=True) if is_real else ()
+            found.append([Neighbour(self.keys[row], cosine) for row, cosine in pairs if row not in own][:k])
+        return found
 
     def embed(self, texts: Any, *, column: str | None = None, encoding: str | None = None) -> FloatArray:
         """One vector for each text or token list: the mean of its tokens' vectors, or zeros if none has one.

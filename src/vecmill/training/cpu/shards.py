@@ -15,13 +15,16 @@ from vecmill.jit import compiled, helper, prefetch
 from vecmill.training.cpu.backend import LockFree, aligned
 from vecmill.training.cpu.kernel import Table
 from vecmill.training.cpu.simd import LANES, lane_sum, load, store, zeros
+from vecmill.training.cpu.tile import CENTRES
 from vecmill.training.merge import merged_share
+from vecmill.training.objective import shared_negatives
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Span
 
 MOST_SHARDS = 16
 SHARD_TOKENS = 1 << 14, 1 << 18  # between two merges: enough to repay the copying, and not so many that copies go stale
 _MERGES_IN_AN_EPOCH = 16  # at least; a smaller corpus gets fewer shards
+_MOST_MERGE_TOKENS = 1 << 21  # of all shards together, which bounds the memory of their copies
 _PLACE = 2**32 - 1
 _ROWS_TOGETHER = 128  # that one thread merges
 _AHEAD = 8  # rows that are being fetched while one is worked on
@@ -36,14 +39,28 @@ class Copies(NamedTuple):
     used: Array  # how many copies there are
 
 
+def _layout(plan: Plan) -> tuple[int, int]:
+    """The number of shards, and the tokens that each trains between two merges."""
+    tokens, slowness = len(plan.corpus.ids), max(plan.cost, 1) ** 0.5
+    length = np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness
+    shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * length)), 1, MOST_SHARDS))
+    return shards, int(min(length, _MOST_MERGE_TOKENS / slowness / shards))
+
+
+def copied_rows(plan: Plan) -> int:
+    """About how many rows the shards hold between them."""
+    shards, tokens = _layout(plan)
+    visits = plan.corpus.vocabulary.counts * plan.keep_chances * (tokens / plan.corpus.tokens)
+    draws = plan.negative_chances * visits.sum() * shared_negatives(plan.window, plan.settings.negatives) / CENTRES
+    return round(shards * (2 - np.exp(-visits) - np.exp(-visits - draws)).sum()) if shards > 1 else 0
+
+
 class Sharded(LockFree):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        tokens, slowness = len(plan.corpus.ids), max(plan.cost, 1)
-        self._shard_tokens = int(np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness**0.5)
-        self._shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * self._shard_tokens)), 1, MOST_SHARDS))
+        self._shards, self._shard_tokens = _layout(plan)
         merge_tokens = self._shards * self._shard_tokens
-        self.round_tokens = merge_tokens * max(1, int(2e6 / slowness / merge_tokens))
+        self.round_tokens = merge_tokens * max(1, int(2e6 / max(plan.cost, 1) / merge_tokens))
         self._copies = [self._new_copies(0), self._new_copies(0)]
         self._places = np.full((self._shards, plan.rows), -1, np.int32)
 
