@@ -7,8 +7,10 @@ from numba import uint64
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoded import EncodedCorpus
-from vecmill.jit import compiled, helper
+from vecmill.jit import compiled, helper, prefetch
 from vecmill.training.schedule import Span
+
+_AHEAD = 32
 
 
 @helper
@@ -65,10 +67,13 @@ def _shuffle_lines(words: Array, lines: Array, seed: int) -> None:
 @compiled
 def draw_negatives(aliases: Array, seed: int, negatives: Array) -> None:
     for k in range(len(negatives)):
-        bits = random_bits(seed, k)
-        row = below(len(aliases) // 2, bits)
-        threshold, other = aliases[uint64(2) * row], uint64(aliases[uint64(2) * row + uint64(1)])
-        negatives[k] = row if random_bits(seed, ~k) >> uint64(32) < threshold else other
+        negatives[k] = below(len(aliases) // 2, random_bits(seed, k))
+    # Training has pushed the table out of the cache, so rows are fetched ahead, and no branch waits for one.
+    for k in range(len(negatives)):
+        prefetch(aliases, 2 * negatives[uint64(min(k + _AHEAD, len(negatives) - 1))], False)
+        row = negatives[k]
+        threshold, other = aliases[uint64(2 * row)], np.int64(aliases[uint64(2 * row + 1)])
+        negatives[k] = other ^ (other ^ row) & (np.int64(random_bits(seed, ~k) >> uint64(32)) - threshold) >> 63
 
 
 def alias_table(chances: Array) -> Array:
