@@ -136,14 +136,14 @@ def test_auto_takes_the_gpu_only_for_a_long_job(plan_for, planted):
 def test_a_missing_library_is_named_with_its_install_command(monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(MissingExtraError, match=rf"needs {module} .*vecmill\[cuda\]"):
-        vecmill.train("not read", device="cuda")
+        vecmill.train("unread", device="cuda")
 
 
 @pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
 def test_a_missing_gpu_is_named():
     assert (
         "SettingsError: --device cuda"
-        in without_interpreter("import vecmill; vecmill.train('not read', device='cuda')").stderr
+        in without_interpreter("import vecmill; vecmill.train('unread', device='cuda')").stderr
     )
 
 
@@ -151,22 +151,27 @@ COMPILE = """
 import triton
 from triton.backends.compiler import GPUTarget
 from vecmill.training.cuda.kernel import OPTIONS, Shape, train_tiles
+from vecmill.training.cuda.sampling import draw_negatives, subsample
 
-kinds = [*["*fp32"] * 4, *["*i32"] * 4, "*fp32", "i32", *["fp32"] * 4, *["constexpr"] * 7]
-aligned = {(k,): [["tt.divisibility", 16]] for k in range(9)}
-for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
-    constants = dict(zip(train_tiles.arg_names[14:], Shape.of(*settings), strict=True))
-    signature = dict(zip(train_tiles.arg_names, kinds, strict=True))
-    source = triton.compiler.ASTSource(train_tiles, signature, constants, aligned)
+def build(function, capability, kinds, *constants):
+    kinds, names = kinds.split(), function.arg_names
+    signature = dict(zip(names, kinds + ["constexpr"] * len(constants), strict=True))
+    aligned = {(k,): [["tt.divisibility", 16]] for k, kind in enumerate(kinds) if "*" in kind}
+    source = triton.compiler.ASTSource(function, signature, dict(zip(names[len(kinds) :], constants)), aligned)
     kernel = triton.compile(source, GPUTarget("cuda", capability, 32), OPTIONS)
-    print(len(kernel.asm["cubin"]) > 0 and "mma" in kernel.asm["ptx"], kernel.metadata.shared)
+    print("mma" in kernel.asm["ptx"], kernel.metadata.shared <= 99 * 1024)
+
+for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
+    build(train_tiles, capability, "*fp32 " * 4 + "*i32 " * 4 + "*fp32 i32 " + "fp32 " * 4, *Shape.of(*settings))
+for write in (False, True):
+    build(subsample, 90, "*i32 *i64 *i64 *fp32 i64 *i32 *i32 *i32", write)
+build(draw_negatives, 90, "*i64 i64 i64 *i32 i32 i32 *i32")
 """
 
 
-def test_the_kernel_compiles_for_ampere_and_hopper_within_their_shared_memory():
+def test_the_kernels_compile_for_ampere_and_hopper_within_their_shared_memory():
     result = without_interpreter(COMPILE)
-    reports = [line.split() for line in result.stdout.splitlines()]
-    assert [(built, int(shared) <= 99 * 1024) for built, shared in reports] == [("True", True)] * 4, result.stderr
+    assert result.stdout.splitlines() == ["True True"] * 4 + ["False True"] * 3, result.stderr
 
 
 @needs_gpu

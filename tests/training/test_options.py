@@ -43,7 +43,7 @@ def test_further_training_compares_tokenizers_however_they_are_given(model, plan
 @pytest.mark.parametrize("options", [{"output": 3}, {"on_progress": True}, {"start_from": {"a": [1.0]}}], ids=str)
 def test_an_argument_of_the_wrong_type_is_refused_before_reading(options):
     with pytest.raises(vecmill.VecmillError, match=r"must be a|expected Vectors"):
-        vecmill.train("not read", **options)
+        vecmill.train("unread", **options)
 
 
 @pytest.mark.parametrize("convert", [torch.tensor, np.float32, lambda ids: [pd.NA, *map(b"%d".__mod__, ids), 0]])

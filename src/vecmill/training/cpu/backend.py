@@ -9,7 +9,6 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.training.backend import Tables
-from vecmill.training.cpu import hot
 from vecmill.training.cpu.kernel import Scratch, Step, Table, Text, kernel_for
 from vecmill.training.cpu.tile import CENTRES, PAIRS, Shape, leans_for
 from vecmill.training.objective import step_limit
@@ -45,21 +44,11 @@ class LockFree:
         self._loss_every = int(np.clip(len(plan.corpus.ids) / 4 / _LOSS_SAMPLES, 1, 255)) | 1
         self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)
         self._pool = ThreadPoolExecutor(self._threads)
-        self._hot = 0 if settings.reproducible else hot.hot_rows(plan, self._threads)
-        paces = np.r_[
-            plan.paces, np.tile(plan.paces[: self._hot], self._threads)
-        ]  # the threads' copies follow the rows
-        memory = [aligned(len(paces), self._shape.width) for _ in range(2)]
-        self.tables = Tables(*(values[: plan.rows] for values in memory))
-        self._shared = Table(memory[0].ravel(), paces), Table(memory[1].ravel(), paces)
-        self._hot_copies = [
-            [
-                hot.Copy(values[: self._hot], own, np.empty_like(own))
-                for values in memory
-                for own in [values[first : first + self._hot]]
-            ]
-            for first in plan.rows + self._hot * np.arange(self._threads)
-        ]
+        self.tables = Tables(aligned(plan.rows, self._shape.width), aligned(plan.rows, self._shape.width))
+        self._shared = (
+            Table(self.tables.inputs.ravel(), plan.paces),
+            Table(self.tables.outputs.ravel(), plan.paces),
+        )
         self._job_tokens = int(_JOB_TOKENS / plan.cost) + 1
         self.round_tokens = self._job_tokens * _JOBS_IN_A_ROUND * self._threads
         self._train_text(*self._shared, *self._sample(NOTHING), NOTHING)
@@ -68,22 +57,11 @@ class LockFree:
         jobs = self._threads * math.ceil(span.tokens / self._job_tokens / self._threads)
         numbers = iter(range(jobs))  # the threads take turns at it
 
-        shares = hot.shares(self._plan, self._threads, span.tokens // max(jobs, 1), span.first_rate)
-
-        def work(thread: int) -> Array:
+        def work(_: int) -> Array:
             loss = np.zeros(2)
             for number in numbers:
                 job = span.part(number, jobs)
-                text, tiles = self._sample(job)
-                if self._hot:
-                    for words in (text.words, text.negatives):
-                        hot.redirect(words, self._hot, self._plan.rows + thread * self._hot)
-                    for copy in self._hot_copies[thread]:
-                        hot.take(copy)
-                loss += self._train_text(*self._shared, text, tiles, job)
-                if self._hot:
-                    for copy in self._hot_copies[thread]:
-                        hot.hand_back(copy, shares)
+                loss += self._train_text(*self._shared, *self._sample(job), job)
             return loss
 
         return np.sum(list(self._pool.map(work, range(self._threads))), axis=0)

@@ -16,6 +16,7 @@ from vecmill.training.objective import shared_negatives
 CENTRES, TARGETS = 32, 64
 OPTIONS = {"num_warps": 4, "num_stages": 1, "enable_fp_fusion": True}
 _LONGEST_SLICE = 128  # whole rows of 300 would overflow shared memory
+_STRIDE = tl.constexpr(1_000_000_007)  # a prime, so that steps of this length reach every tile once
 
 
 class Shape(NamedTuple):
@@ -34,16 +35,11 @@ class Shape(NamedTuple):
         positions = CENTRES + 2 * window
         turns = math.ceil((positions + 1.8 * shared_negatives(window, negatives)) / TARGETS)
         turns = max(turns, math.ceil(positions / (TARGETS - 16)))
-        return cls(8 * math.ceil(dim / 8), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
+        return cls(16 * math.ceil(dim / 16), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
 
     @property
     def shared(self) -> int:
         return TARGETS - self.contexts
-
-
-@triton.jit
-def _load(places: tl.tensor, mask: tl.tensor) -> tl.tensor:
-    return tl.load(places, mask, 0.0, cache_modifier=".cg").to(tl.float16)  # not from a multiprocessor's stale cache
 
 
 @triton.jit
@@ -53,10 +49,19 @@ def _move(places: tl.tensor, gradient: tl.tensor, rates: tl.tensor, limit: tl.te
 
 
 @triton.jit
+def _weights(
+    same_line: tl.tensor, distance: tl.tensor, is_context: tl.tensor, negative_weight: tl.tensor, WINDOW: tl.constexpr
+) -> tl.tensor:
+    is_pair = same_line & (distance > 0) & (distance <= WINDOW)
+    weights = tl.where(is_pair, (WINDOW + 1 - distance).to(tl.float32) / WINDOW, 0.0)
+    return tl.where(is_context[None, :], weights, (tl.sum(weights, 1) * negative_weight)[:, None])
+
+
+@triton.jit
 def _add_loss(loss: tl.tensor, scores: tl.tensor, weights: tl.tensor, is_context: tl.tensor) -> None:
-    wrong = tl.where(is_context, -scores, scores)
+    wrong = tl.where(is_context[None, :], -scores, scores)
     tl.atomic_add(loss, tl.sum(weights * (tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong))))), sem="relaxed")
-    tl.atomic_add(loss + 1, tl.sum(tl.where(is_context, weights, 0.0)), sem="relaxed")
+    tl.atomic_add(loss + 1, tl.sum(tl.where(is_context[None, :], weights, 0.0)), sem="relaxed")
 
 
 # Triton would compile again whenever an integer argument became 1 or a multiple of 16.
@@ -72,37 +77,34 @@ def train_tiles(
     t, columns = tl.arange(0, TARGETS), tl.arange(0, SLICE)[None, :]
     is_context, end = t < CONTEXTS, tl.load(length)
     tiles = tl.cdiv(end, CENTRES) * TURNS
-    steps = tl.cdiv(tiles, tl.num_programs(0))
-    first = tl.program_id(0) * steps  # so that tiles which run together are far apart in the text
-    for tile in range(first, tl.minimum(first + steps, tiles)):
-        rate = first_rate + (last_rate - first_rate) * (tile - first) / steps
+    for number in range(tl.program_id(0), tiles, tl.num_programs(0)):
+        rate = first_rate + (last_rate - first_rate) * number / tiles
+        tile = (tl.cast(number, tl.int64) * _STRIDE % tiles).to(tl.int32)  # those in flight are far apart in the text
         own = tile // TURNS * CENTRES + tl.arange(0, CENTRES)
         around = tile // TURNS * CENTRES - WINDOW + t * TURNS + tile % TURNS
         is_there = is_context & (around >= 0) & (around < end)
 
-        centre = tl.load(words + own, own < end, 0)
-        target = tl.load(words + around, is_there, 0)
+        centre, target = tl.load(words + own, own < end, 0), tl.load(words + around, is_there, 0)
         target += tl.load(negatives + tile * (TARGETS - CONTEXTS) + t - CONTEXTS, ~is_context, 0)
         centre_rows = inputs + centre.to(tl.int64)[:, None] * WIDTH + columns
         target_rows = outputs + target.to(tl.int64)[:, None] * WIDTH + columns
 
-        scores = tl.zeros((TARGETS, CENTRES), tl.float32)
+        scores = tl.zeros((CENTRES, TARGETS), tl.float32)
         for start in range(0, WIDTH, SLICE):
-            mask = start + columns < WIDTH
-            scores = tl.dot(_load(target_rows + start, mask), tl.trans(_load(centre_rows + start, mask)), scores)
+            u = tl.load(centre_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
+            v = tl.load(target_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
+            scores = tl.dot(u, tl.trans(v), scores)
 
-        distance = tl.abs(around[:, None] - own[None, :])
-        same_line = tl.load(lines + around, is_there, -1)[:, None] == tl.load(lines + own, own < end, -2)[None, :]
-        is_pair = same_line & (distance > 0) & (distance <= WINDOW)
-        weights = tl.where(is_pair, (WINDOW + 1 - distance).to(tl.float32) / WINDOW, 0.0)
-        weights = tl.where(is_context[:, None], weights, (tl.sum(weights, 0) * negative_weight)[None, :])
-        if tile % loss_every == 0:
-            _add_loss(loss, scores, weights, is_context[:, None])
-        pulls = (weights * (is_context[:, None].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
+        same_line = tl.load(lines + own, own < end, -1)[:, None] == tl.load(lines + around, is_there, -2)[None, :]
+        weights = _weights(same_line, tl.abs(around[None, :] - own[:, None]), is_context, negative_weight, WINDOW)
+        if number % loss_every == 0:
+            _add_loss(loss, scores, weights, is_context)
+        pulls = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
 
         centre_rates, target_rates = rate * tl.load(input_paces + centre), rate * tl.load(output_paces + target)
         for start in range(0, WIDTH, SLICE):
             mask = start + columns < WIDTH
-            centres, targets = _load(centre_rows + start, mask), _load(target_rows + start, mask)
-            _move(centre_rows + start, tl.dot(tl.trans(pulls), targets), centre_rates, limit, mask)
-            _move(target_rows + start, tl.dot(pulls, centres), target_rates, limit, mask)
+            centres = tl.load(centre_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
+            targets = tl.load(target_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
+            _move(centre_rows + start, tl.dot(pulls, targets), centre_rates, limit, mask)
+            _move(target_rows + start, tl.dot(tl.trans(pulls), centres), target_rates, limit, mask)
