@@ -20,15 +20,17 @@ def gensim(corpus, dim=100, epochs=0, sets=()):
     from vecmill.training.cpu.simd import LANES
 
     builds = {"native": {}, "AVX2 only": AVX2} if LANES == 16 else {"native": {}}
-    ours = {}
-    for build, environment in builds.items():
-        warm_up("--dim", dim, **environment)
-        ours[build] = (
-            *median_train(corpus, "--dim", dim, *on_cpu(epochs), **environment),
-            score("model", sets),
-        )
+    options, ours = ["--dim", dim, *on_cpu(epochs)], {build: [] for build in builds}
 
-    chosen = ours["native"][1]["settings"]
+    def time_ours():
+        """Before and after gensim, since a shared machine's speed drifts."""
+        for build, environment in builds.items():
+            ours[build] += [(*train(corpus, *options, **environment), score("model", sets)) for _ in range(3)]
+
+    for environment in builds.values():
+        warm_up("--dim", dim, **environment)
+    time_ours()
+    chosen = ours["native"][0][1]["settings"]
     model = Word2Vec(
         sg=1, workers=CORES, vector_size=dim, window=chosen["window"], negative=chosen["negatives"],
         min_count=chosen["min_count"], sample=chosen["subsample"], alpha=chosen["learning_rate"],
@@ -41,7 +43,9 @@ def gensim(corpus, dim=100, epochs=0, sets=()):
         f"gensim: {model.corpus_total_words * chosen['epochs'] / training / 1e6:.2f}M words/s, "
         f"{score(from_gensim(model.wv), sets)}"
     )
-    for build, (ran, result, quality) in ours.items():
+    time_ours()
+    for build, runs in ours.items():
+        ran, result, quality = sorted(runs, key=lambda run: run[1]["seconds"]["train"])[3]  # the slower middle one
         tables = 2 * result["vocabulary"] * dim * 4 / 1e6
         speed, seconds = f"{result['words_per_second'] / 1e6:.1f}M words/s", result["seconds"]
         report(f"{build}, training", seconds["train"], "gensim", training, f"{speed}, {quality}")

@@ -1,15 +1,14 @@
-"""Everything but training, beside a peer where there is one."""
+"""Large vector files, bulk embedding and the tweet tokenizer, beside their peers. sizes.py has every verb."""
 
 import collections
 import csv
 import difflib
 import itertools
 import random
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-from common import COMMAND, main, report, run, timed
+from common import main, report, timed
 from gensim.models import KeyedVectors
 
 import vecmill
@@ -29,56 +28,22 @@ def tables(rows=400_000, dim=300):
     """Files and neighbour queries on a table of random vectors."""
     vectors = vecmill.Vectors((f"word{k}" for k in range(rows)), np.random.default_rng(0).normal(0, 0.2, (rows, dim)))
     keyed = to_gensim(vectors)
-    for name in ("v.txt", "v.bin"):
-        binary = name.endswith("bin")
-        report(
-            f"write {name}",
-            timed(vectors.save, name)[0],
-            "gensim",
-            timed(keyed.save_word2vec_format, "peer", binary=binary)[0],
-        )
-        report(
-            f"read {name}",
-            timed(vecmill.load, name)[0],
-            "gensim",
-            timed(KeyedVectors.load_word2vec_format, name, binary=binary)[0],
-        )
-    report(
-        "write a model",
-        timed(vectors.save, "model")[0],
-        "gensim's own format, without fsync,",
-        timed(keyed.save, "peer")[0],
-    )
-    report("read a model", timed(vecmill.load, "model")[0], "gensim's own format", timed(KeyedVectors.load, "peer")[0])
+
+    def compare(what, ours, peer, repeats=3):
+        """By turns, since whoever is first to touch new memory in a virtual machine pays dearly for it."""
+        seconds = np.median([(timed(ours)[0], timed(peer)[0]) for _ in range(repeats)], axis=0)
+        report(what, seconds[0], "gensim", seconds[1])
+
+    for name, binary, repeats in (("v.txt", False, 1), ("v.bin", True, 3)):
+        write, read = partial(keyed.save_word2vec_format, "peer"), partial(KeyedVectors.load_word2vec_format, name)
+        compare(f"write {name}", partial(vectors.save, name), partial(write, binary=binary), repeats)
+        compare(f"read {name}", partial(vecmill.load, name), partial(read, binary=binary), repeats)
+    compare("write a model (only ours syncs it)", partial(vectors.save, "model"), partial(keyed.save, "peer"))
+    compare("read a model", partial(vecmill.load, "model"), partial(KeyedVectors.load, "peer"))
     queries = vectors.keys[:: rows // 1000][:1000]
     peer, _ = timed(lambda: [keyed.most_similar(key) for key in queries])
     report("1,000 neighbour queries", timed(vectors.neighbours, queries)[0], "a loop over gensim", peer)
     report("the same, one at a time", timed(lambda: [vectors.most_similar(key) for key in queries])[0], "gensim", peer)
-
-
-def commands(model, questions, texts):
-    """Each verb as a whole command, on a model, a file of analogies and a table of labelled texts."""
-    vectors = vecmill.load(model)
-    to_gensim(vectors).save("peer")
-    word, loaded = (
-        vectors.keys[len(vectors) // 50],
-        "from gensim.models import KeyedVectors; v = KeyedVectors.load('peer'); ",
-    )
-    verbs = {
-        "similar": ([word], f"v.most_similar({word!r})"),
-        "info": ([], None),
-        "evaluate": ([questions], f"v.evaluate_word_analogies({str(questions)!r}, restrict_vocab=30000)"),
-        "convert": (["v.txt"], "v.save_word2vec_format('peer.txt')"),
-        "embed": ([texts, "-o", "out.npy"], None),
-        "classify": (["--train", texts, "--test", texts], None),
-        "compare": ([model], None),
-        "plot": (["-o", "map.html"], None),
-    }
-    for verb, (arguments, peer_code) in verbs.items():
-        ran = min(run(*COMMAND, verb, model, *arguments) for _ in range(1 if verb == "plot" else 3))
-        peer = peer_code and run(sys.executable, "-c", loaded + peer_code).seconds
-        report(f"vecmill {verb}", ran.seconds, "gensim", peer, f"{ran.megabytes:.0f} MB")
-    print(f"    the page has {Path('map.html').stat().st_size / 1e6:.1f} MB")
 
 
 def texts(corpus):
@@ -138,4 +103,4 @@ def tweets(table, count=1_000_000):
 
 
 if __name__ == "__main__":
-    main(__doc__, tables, commands, texts, tweets)
+    main(__doc__, tables, texts, tweets)

@@ -34,6 +34,7 @@ def package(tmp_path, write):
     write("vecmill/part/steps.py", "from vecmill.jit import helper\n@helper\ndef step(x):\n    return x + 1\n")
     shutil.copy(vecmill.jit.__file__, tmp_path / "vecmill")
     write("vecmill/arrays.py", "")
+    write("vecmill/intrinsics.py", "")
     write("vecmill/elsewhere.py", "OFFSET = 0")
     return tmp_path
 

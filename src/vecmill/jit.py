@@ -1,4 +1,4 @@
-"""Compiling with Numba, once per machine, and the few machine operations that Numba lacks."""
+"""Compiling with Numba, once per machine."""
 
 import contextlib
 import functools
@@ -10,13 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils, serialize
+from numba.core import serialize
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,7 +30,7 @@ def _digest(data: bytes) -> bytes:
 
 @functools.cache
 def _source_digest(folder: Path) -> bytes:
-    sources = [Path(__file__), Path(__file__).with_name("arrays.py"), *sorted(folder.rglob("*.py"))]
+    sources = [*map(Path(__file__).with_name, ("jit.py", "intrinsics.py", "arrays.py")), *sorted(folder.rglob("*.py"))]
     return _digest(b"".join(path.read_bytes() for path in sources))
 
 
@@ -100,38 +97,3 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A step that is pasted into its caller before typing, so constants stay constants. Slower to compile."""
     return cast(Function, numba.njit(inline="always")(function))
-
-
-def operation(define: Callable[..., Any]) -> Callable[..., Any]:
-    """Turn a function of types, which returns a signature and a code generator, into a compiled call."""
-    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(define))
-
-
-def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
-
-
-@operation
-def prefetch(_: Any, array: Any, offset: Any, for_writing: Any) -> Any:
-    """Start fetching array[offset] into the cache. Any offset is safe; `for_writing` is a constant."""
-    if not isinstance(for_writing, types.BooleanLiteral):
-        return None
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        place, i32 = address(context, builder, array, *args[:2]), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [place.type, i32, i32, i32])
-        nearest_cache, data = i32(3), i32(1)
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [place, i32(int(for_writing.literal_value)), nearest_cache, data])
-
-    return types.void(array, types.intp, for_writing), emit
-
-
-@operation
-def eight_bytes(_: Any, array: Any, offset: Any) -> Any:
-    """The bytes array[offset : offset + 8] as one little-endian number."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address(context, builder, array, *args), typ=ir.IntType(64), align=1)
-
-    return types.uint64(array, types.intp), emit

@@ -21,7 +21,7 @@ from vecmill.text.tokenizer import PHRASE_JOINER, Tokenizer
 MOST_STRINGS = 1_500_000
 MOST_BYTES = 32 << 20
 _MOST_BLOCKS_AT_ONCE = 16
-_PIECES_AT_ONCE = 4096  # the patterns and the Chinese segmenter release the GIL, so threads share them
+_PIECES_AT_ONCE = 4096  # the Chinese segmenter releases the GIL, so threads share them
 
 
 def _is_full(table: StringTable) -> bool:

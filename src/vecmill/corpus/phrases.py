@@ -12,7 +12,8 @@ from vecmill.corpus.spool import Spool
 from vecmill.corpus.strings import StringTable, from_offsets
 from vecmill.corpus.tally import Gather, Tally, count_into
 from vecmill.corpus.vocabulary import Vocabulary, ranked
-from vecmill.jit import compiled, helper, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled, helper
 from vecmill.machine import map_ahead
 from vecmill.settings import Settings
 from vecmill.text.tokenizer import PHRASE_JOINER

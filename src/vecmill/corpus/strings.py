@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, grown
-from vecmill.jit import compiled, eight_bytes, helper, prefetch
+from vecmill.intrinsics import eight_bytes, gaps_in_64_bytes, lowest_bit, prefetch
+from vecmill.jit import compiled, helper
 
-PADDING = b"\n" * 16  # follows the last string, so that sixteen bytes can be read at any start
+PADDING = b"\n" * 64  # follows the last string, so that as many bytes can be read at any start
 NEWLINE = 0  # the number of "\n" in every table
 MISSING = -1
 _SHORT = 11  # bytes of a string that fit in its slot; most words never touch the stored text
@@ -66,15 +67,16 @@ def split(text: bytes) -> Strings:
 @compiled
 def _split(data: Array, length: int, starts: Array, ends: Array) -> int:
     count, start = 0, 0
-    for at in range(length + 1):
-        # Written without branches, since where a word ends cannot be predicted.
-        byte = data[_u64(at)]
-        starts[_u64(count)], ends[_u64(count)] = start, at
-        count += (byte <= 32) & (at > start)
-        start = at + 1 if byte <= 32 else start
-        if byte == 10 and at < length:
-            starts[_u64(count)], ends[_u64(count)] = at, at + 1
-            count += 1
+    for first in range(0, length + 1, 64):
+        gaps = gaps_in_64_bytes(data, first)
+        while gaps:
+            at, gaps = first + lowest_bit(gaps), gaps & gaps - _u64(1)
+            starts[_u64(count)], ends[_u64(count)] = start, at  # overwritten if it is empty
+            count += at > start
+            start = at + 1
+            if data[_u64(at)] == 10 and at < length:
+                starts[_u64(count)], ends[_u64(count)] = at, at + 1
+                count += 1
     return count
 
 

@@ -19,7 +19,7 @@ _UNSPACED = {
 
 def separate_han(text: str) -> str:
     """Put spaces around each Chinese word."""
-    parts = [text] if text.isascii() else _HAN.split(text)
+    parts = [text] if text.isascii() else _HAN.split(text, concurrent=False)
     if len(parts) > 1:
         import rjieba  # loads its dictionary
 

@@ -49,12 +49,13 @@ def standard_spelling(text: str, keep_case: bool = True) -> str:
 
 
 def separate_at_whitespace(text: str, keep_case: bool) -> str:
-    text = _SPACE.sub(" ", standard_spelling(text, keep_case))
+    text = _SPACE.sub(" ", standard_spelling(text, keep_case), concurrent=False)
     return text if keep_case else text.lower()
 
 
 def separate_words(text: str, keep_case: bool) -> str:
     text = text.replace(",\n", "\n").replace(".\n", "\n")  # the commonest gaps, far faster than by the pattern
-    text = _GAP.sub(" ", standard_spelling(text, keep_case).replace("’", "'"))
+    # Left to itself, regex gives up the GIL between any two matches, and threads then spend their time on that.
+    text = _GAP.sub(" ", standard_spelling(text, keep_case).replace("’", "'"), concurrent=False)
     text = _NOT_A_WORD.sub("", separate_han(text))
     return text if keep_case else text.lower()

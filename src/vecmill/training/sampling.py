@@ -7,7 +7,8 @@ from numba import uint64
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoded import EncodedCorpus
-from vecmill.jit import compiled, helper, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled, helper
 from vecmill.training.schedule import Span
 
 _AHEAD = 32

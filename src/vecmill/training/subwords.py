@@ -14,7 +14,8 @@ from numba import uint64
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.strings import Strings, StringTable, pack
-from vecmill.jit import compiled, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled
 from vecmill.text.ngrams import LONGEST, LONGEST_WORD, SHORTEST
 from vecmill.vectors.parts import Subwords
 

@@ -12,7 +12,8 @@ from vecmill.corpus.reader import Reader
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.strings import NEWLINE, Strings, StringTable, pack
 from vecmill.errors import SettingsError
-from vecmill.jit import compiled, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled
 from vecmill.machine import map_ahead, usable_cores
 from vecmill.vectors.vectors import Vectors
 

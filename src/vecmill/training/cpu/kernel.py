@@ -12,7 +12,8 @@ import numpy as np
 from numba import float32, uint64
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.jit import compiled, inlined, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled, inlined
 from vecmill.training.cpu.simd import LANES, load, maximum, minimum, store, store_dots, zeros
 from vecmill.training.cpu.tile import CENTRES, PAIRS, Leans, Shape
 

@@ -11,7 +11,8 @@ import numpy as np
 from numba import uint64
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.jit import compiled, helper, prefetch
+from vecmill.intrinsics import prefetch
+from vecmill.jit import compiled, helper
 from vecmill.training.cpu.backend import LockFree, aligned
 from vecmill.training.cpu.kernel import Table
 from vecmill.training.cpu.simd import LANES, lane_sum, load, store, zeros

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import models, overload, register_model
 
-from vecmill.jit import address, operation
+from vecmill.intrinsics import address, operation
 
 
 def _registers() -> tuple[int, int]:
