@@ -37,7 +37,7 @@ def folder(planted, write, tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder, command):
     names = {}
     for language, code in examples(page):

@@ -15,6 +15,14 @@ from vecmill.training.checkpoint import Stopped
 OPTIONS = {"dim": 16, "epochs": 6, "reproducible": True}
 
 
+@pytest.fixture(autouse=True)
+def ctrl_c_is_heard():
+    """A shell starts background jobs with it ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupt_at(share, act=lambda: signal.raise_signal(signal.SIGINT)):
     done = []
 

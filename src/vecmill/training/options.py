@@ -59,7 +59,7 @@ def _check_files_against_texts(source: Any) -> None:
             f"{quoted(source[0])} is a file, but strings in a list are texts. Give files as pathlib.Path objects."
         )
     # The empty path would be the whole working folder.
-    if isinstance(source, str) and len(source.split()) != 1 and not os.path.lexists(expanded(source)):
+    if isinstance(source, str) and len(source.split()) != 1 and not (source and os.path.lexists(expanded(source))):
         raise InputError(f"the file {quoted(source)} does not exist. If that is the text itself, put it in a list.")
 
 
