@@ -60,6 +60,15 @@ def gensim(corpus, dim=100, epochs=0, sets=()):
         )
 
 
+def cbow(corpus, sets=()):
+    """Both with their own defaults, which for gensim means CBOW."""
+    warm_up()
+    ran, _ = median_train(corpus, "--device", "cpu")
+    peer, model = timed(Word2Vec, corpus_file=str(corpus), workers=CORES)
+    note = f"{score('model', sets)} (gensim's {score(from_gensim(model.wv), sets)})"
+    report("whole command", ran.seconds, "gensim's CBOW", peer, note)
+
+
 def reading(corpus):
     """Reading and encoding alone, once everything is loaded, beside gensim's counting."""
     runs = [timed(encode, vecmill.Corpus(corpus), vecmill.Settings())[0] for _ in range(6)]
@@ -117,4 +126,4 @@ def start():
 
 
 if __name__ == "__main__":
-    main(__doc__, gensim, reading, subwords, phrases, start)
+    main(__doc__, gensim, cbow, reading, subwords, phrases, start)
