@@ -41,12 +41,12 @@ def draw_negatives(
     aliases: tl.tensor, rows: tl.int64, seed: tl.int64, count: tl.tensor, centres: tl.int32, each: tl.int32,
     negatives: tl.tensor,
 ) -> None:  # fmt: skip
-    """Draw `each` for every group of `centres` among `count` words. A row of 64 random bits' choosing has no bias."""
+    """Draw `each` for every group of `centres` among `count` words."""
     at = tl.program_id(0) * _BLOCK + tl.arange(0, _BLOCK)
     needed = tl.cdiv(tl.load(count), centres) * each
     if tl.program_id(0) * _BLOCK < needed:
         high, low, coin, _ = tl.randint4x(seed, at)
         high, low = high.to(tl.uint32).to(tl.int64), low.to(tl.uint32).to(tl.int64)
-        row = (high * rows + (low * rows >> 32)) >> 32
+        row = (high * rows + (low * rows >> 32)) >> 32  # with only 32 bits, some of millions of rows would be favoured
         stays = coin.to(tl.uint32).to(tl.int64) < tl.load(aliases + 2 * row)
         tl.store(negatives + at, tl.where(stays, row, tl.load(aliases + 2 * row + 1)).to(tl.int32), at < needed)
