@@ -125,6 +125,12 @@ def test_a_broken_or_foreign_file_is_refused_with_the_reason(write, content, mes
         vecmill.load(write("v.bin", content))
 
 
+def test_an_empty_key_is_written_as_an_underscore(tmp_path):
+    with pytest.warns(VecmillWarning, match="1 key changed"):
+        vecmill.Vectors(["tea", ""], np.eye(2)).save(tmp_path / "v.bin")
+    assert vecmill.load(tmp_path / "v.bin").keys == ["tea", "_"]
+
+
 def test_keys_with_spaces_are_renamed_and_never_merge(tmp_path):
     with pytest.warns(VecmillWarning, match='2 keys changed: "ice cream" as "ice_cream_2"'):
         vecmill.Vectors(["ice cream", "ice_cream", "ice\ncream"], np.eye(3)).save(tmp_path / "v.txt")

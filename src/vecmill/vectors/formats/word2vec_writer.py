@@ -13,23 +13,24 @@ from vecmill.machine import map_ahead
 from vecmill.vectors.vectors import Vectors
 
 _NUMBERS_AT_ONCE = 1 << 19
-_UNWRITABLE = re.compile(r"[\0- ]|^$")
+_UNWRITABLE = re.compile(r"[\0- ]")
 
 
 def _writable_keys(keys: list[str]) -> list[bytes]:
     """These formats end a key at a space. Spaces become underscores, and a clash gets a number."""
-    awkward = [row for row, key in enumerate(keys) if _UNWRITABLE.search(key)]
-    names, taken = list(keys), set(keys) if awkward else set()
+    if all(keys) and not _UNWRITABLE.search("".join(keys)):
+        return list(map(str.encode, keys))
+    awkward = [row for row, key in enumerate(keys) if not key or _UNWRITABLE.search(key)]
+    names, taken = list(keys), set(keys)
     for row in awkward:
-        name = stem = _UNWRITABLE.sub("_", keys[row])
+        name = stem = _UNWRITABLE.sub("_", keys[row]) or "_"
         number = 1
         while name in taken:
             name = f"{stem}_{(number := number + 1)}"
         names[row] = name
         taken.add(name)
-    if awkward:
-        example = f"{quoted(keys[awkward[0]])} as {quoted(names[awkward[0]])}"
-        warn(f"this format cannot hold spaces in keys, so {plural(len(awkward), 'key')} changed: {example}.")
+    example = f"{quoted(keys[awkward[0]])} as {quoted(names[awkward[0]])}"
+    warn(f"this format cannot hold spaces in keys, so {plural(len(awkward), 'key')} changed: {example}.")
     return [name.encode() for name in names]
 
 
