@@ -59,6 +59,30 @@ def test_items_from_events_to_titles(command, write, tmp_path):
     assert command.json("evaluate", model, events)["hit_rate"] == 1
 
 
+def test_every_verb_that_asks_for_an_encoding_takes_one(command, write, tmp_path):
+    def russian(name, text):
+        return write(name, text.encode("cp1251"))
+
+    rows = "".join(f"{user},товар{user % 9}{(user + 3 * time) % 10}\n" for user in range(300) for time in range(8))
+    events, model = russian("events.csv", "user,item\n" + rows), tmp_path / "m"
+    titles = russian("titles.csv", "id,title\n" + "".join(f"товар{k:02},Свежий хлеб {k}\n" for k in range(90)))
+    pairs = russian("pairs.txt", "товар10 товар11 9\nтовар20 товар21 9\nтовар10 товар50 1\nтовар20 товар70 1\n")
+    command("train", events, "-o", model, "--group-by", "user", "--hold-out", 1, "--dim", 16, "--encoding", "cp1251")
+    command("convert", model, bare := tmp_path / "m.txt")
+    for arguments, written, expected in [
+        (["evaluate", model, events], None, "300 of 300"),
+        (["evaluate", bare, pairs], None, "4 of 4"),
+        (["similar", model, "товар10", "--labels", titles], None, "Свежий хлеб 11"),
+        (["compare", model, model, "--labels", titles], None, "Свежий хлеб"),
+        (["plot", model, "-o", tmp_path / "map.svg", "--labels", titles], "map.svg", "Свежий хлеб"),
+        (["convert", model, tmp_path / "v.tsv", "--labels", titles], "v.metadata.tsv", "Свежий хлеб 11"),
+    ]:
+        assert "--encoding" in command.error(*arguments)
+        assert "is not known" in command.error(*arguments, "--encoding", "russian")
+        shown = command(*arguments, "--encoding", "cp1251").stdout
+        assert expected in ((tmp_path / written).read_text("utf-8") if written else shown)
+
+
 @pytest.mark.parametrize("name", ["out.npy", "out.parquet"])
 def test_embed_writes_a_row_for_each_text(command, model, model_file, write, tmp_path, name):
     result = command(

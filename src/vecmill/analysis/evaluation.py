@@ -22,10 +22,10 @@ class Score(NamedTuple):
     total: int
 
 
-def evaluate(vectors: Vectors, test_set: PathLike) -> Score:
+def evaluate(vectors: Vectors, test_set: PathLike, *, encoding: str | None = None) -> Score:
     """Score a file of analogies (four words a line) or of rated pairs (two words and a number)."""
     path = expanded(test_set)
-    rows = read_set(path)
+    rows = read_set(path, encoding)
     if len(rows[0]) == 4:
         return Score(path.stem, "analogy", *_analogy_accuracy(vectors, rows), len(rows))
     return Score(path.stem, "similarity", *_rating_correlation(vectors, rows), len(rows))

@@ -25,7 +25,9 @@ Column = Annotated[
 ]
 Encoding = Annotated[
     str | None,
-    Option(help="The files' encoding.", show_default="UTF-8, UTF-16 or Windows-1252", rich_help_panel=READING),
+    Option(
+        help="The encoding of texts and tables.", show_default="UTF-8, UTF-16 or Windows-1252", rich_help_panel=READING
+    ),
 ]
 GroupBy = Annotated[
     str | None, Option(help="The column, such as a user, whose rows form one sequence.", rich_help_panel=EVENTS)
@@ -42,9 +44,9 @@ HoldOut = Annotated[
 ]
 
 
-def load(model: Path, limit: int | None = None, labels: Path | None = None) -> "Vectors":
+def load(model: Path, limit: int | None = None, labels: Path | None = None, encoding: str | None = None) -> "Vectors":
     vectors = vecmill.load(model, limit=limit)
-    return vectors.with_labels(labels) if labels else vectors
+    return vectors.with_labels(labels, encoding=encoding) if labels else vectors
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from vecmill.cli.common import Json, Labels, Limit, Model, load
+from vecmill.cli.common import Encoding, Json, Labels, Limit, Model, load
 from vecmill.cli.output import note, show_json, show_table
 
 _NEIGHBOURS = 4
@@ -13,13 +13,14 @@ def compare(
     second: Model,
     k: Annotated[int, Option("-k", min=1, help="How many keys to show.")] = 20,
     labels: Labels = None,
+    encoding: Encoding = None,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """List the keys whose meaning moved most between two models."""
     from vecmill.analysis import comparison
 
-    models = load(first, limit, labels), load(second, limit, labels)
+    models = load(first, limit, labels, encoding), load(second, limit, labels, encoding)
     shifts = comparison.compare(*models).shifts
     shown, title = shifts[:k], (models[0].labels | models[1].labels).get
     before, after = (

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Labels, Limit, Model, load
+from vecmill.cli.common import Encoding, Labels, Limit, Model, load
 from vecmill.cli.output import note
 from vecmill.errors import plural
 
@@ -18,6 +18,7 @@ def convert(
     ] = None,
     limit: Limit = None,
     labels: Labels = None,
+    encoding: Encoding = None,
 ) -> None:
     """Write vectors in another format."""
     from vecmill.files import check_output
@@ -27,6 +28,6 @@ def convert(
     format = format_for(check_output(output, [model, labels or model]), format)
     if format == "projector":
         check_output(metadata_path(output), [model, labels or model])
-    vectors = load(model, limit, labels)
+    vectors = load(model, limit, labels, encoding)
     vectors.save(output, format)
     note(f"Saved {plural(len(vectors), 'vector')} to {output} in the {format} format.")

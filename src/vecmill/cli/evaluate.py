@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Column, GroupBy, HoldOut, Json, Limit, Model, OrderBy, TimeFormat, given, load
+from vecmill.cli.common import Column, Encoding, GroupBy, HoldOut, Json, Limit, Model, OrderBy, TimeFormat, given, load
 from vecmill.cli.output import show_json, show_table
 
 
@@ -16,6 +16,7 @@ def evaluate(
     as_json: Json = False,
     k: Annotated[int, Option("-k", help="Suggestions in a next-item test.")] = 10,
     column: Column = None,
+    encoding: Encoding = None,
     group_by: GroupBy = None,
     order_by: OrderBy = None,
     time_format: TimeFormat = None,
@@ -27,7 +28,7 @@ def evaluate(
     if reading or (vectors.run and vectors.run.settings.get("group_by")):
         from vecmill.analysis.next_item import next_item_hit_rate
 
-        hits = next_item_hit_rate(vectors, sets, k, **reading)
+        hits = next_item_hit_rate(vectors, sets, k, encoding=encoding, **reading)
         result: object = hits._asdict()
         rows = [
             ("suggestions", f"hit rate at {hits.k}", "covered"),
@@ -38,7 +39,7 @@ def evaluate(
         from vecmill.analysis import evaluation
         from vecmill.files import files_in
 
-        scores = [evaluation.evaluate(vectors, path) for path in files_in(sets)]
+        scores = [evaluation.evaluate(vectors, path, encoding=encoding) for path in files_in(sets)]
         result = [score._asdict() for score in scores]
         rows = [("set", "score", "covered")]
         for name, kind, score, covered, total in scores:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Labels, Limit, Model, given, load
+from vecmill.cli.common import Encoding, Labels, Limit, Model, given, load
 from vecmill.cli.output import note
 
 
@@ -18,6 +18,7 @@ def plot(
         int | None, Option("-k", "--neighbours", min=1, max=100, help="Neighbours of each key.", show_default="12")
     ] = None,
     labels: Labels = None,
+    encoding: Encoding = None,
     limit: Limit = None,
 ) -> None:
     """Draw a map of the vectors."""
@@ -25,7 +26,6 @@ def plot(
     from vecmill.files import check_output
 
     check_output(output, [model, labels or model])
-    save_map(
-        load(model, limit, labels), output, keys or (), title=model.name, **given(count=count, neighbours=neighbours)
-    )
+    vectors = load(model, limit, labels, encoding)
+    save_map(vectors, output, keys or (), title=model.name, **given(count=count, neighbours=neighbours))
     note(f"Saved {output}.")

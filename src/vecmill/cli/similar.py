@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Json, Labels, Limit, Model, load
+from vecmill.cli.common import Encoding, Json, Labels, Limit, Model, load
 from vecmill.cli.output import fail, note, show_json, show_table
 from vecmill.errors import UnknownKeyError
 
@@ -21,11 +21,12 @@ def similar(
     minus: Annotated[list[str] | None, Option(help="A key to subtract; may be repeated.", metavar="KEY")] = None,
     k: Annotated[int, Option("-k", min=1, help="How many neighbours to show.")] = 10,
     labels: Labels = None,
+    encoding: Encoding = None,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """Show the nearest neighbours of a key, or of a sum such as: king woman --minus man."""
-    vectors = load(model, limit, labels)
+    vectors = load(model, limit, labels, encoding)
     if keys or minus:
         _show(vectors, keys or [], minus or [], k, as_json)
     else:

@@ -86,9 +86,9 @@ def _start(lines: dict[int, str], columns: _Columns) -> int:
     return start
 
 
-def read_set(path: Path) -> list[list[str]]:
+def read_set(path: Path, encoding: str | None = None) -> list[list[str]]:
     """Rows of four words, or rows of two words and a rating."""
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         texts = (line.decode().replace("\xa0", " ") for line in stream.read().splitlines())
     lines = {number: line for number, line in enumerate(texts, 1) if re.match(r"(?![:#`])\W*\w", line)}
     sample = list(lines.values())[:_SAMPLED_LINES]

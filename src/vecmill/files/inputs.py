@@ -128,7 +128,7 @@ class _Transcoded:
             line = self._lines + before.count("\n") + 1
             raise InputError(
                 f"line {line:,} of {self._stream.name} is not {self._encoding} text. "
-                "Mend that line, or name the file's encoding with --encoding."
+                "Save the file as UTF-8, or name its encoding with --encoding (cp1252, if it is from Windows)."
             ) from error
         encoded = data if self._encoding == "utf-8" else text.encode()
         if b"\0" in encoded:
@@ -149,6 +149,7 @@ class _Transcoded:
 
 
 def as_utf8(stream: Input, encoding: str | None = None) -> Input:
+    check_encoding(encoding)
     return Input(_Transcoded(stream, encoding or _encoding_of(stream)), stream.name)
 
 

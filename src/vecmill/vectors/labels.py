@@ -12,13 +12,13 @@ _TITLES = ("title", "name", "label", "description")
 _ID = re.compile(r"(id|key)$", re.IGNORECASE)
 
 
-def read_labels(source: Any, keys: Container[str]) -> dict[str, str]:
+def read_labels(source: Any, keys: Container[str], encoding: str | None) -> dict[str, str]:
     """The key column is the one that holds the most keys; the title is the one named so, or else the next."""
 
     def as_key(cell: str) -> str:
         return cell if (cell := cell.strip()) in keys else without_point(cell)
 
-    table = open_table(source)
+    table = open_table(source, encoding)
     columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
     known = {name: sum(key in keys for key in set(map(as_key, set(cells)))) for name, cells in columns.items()}
     # Row numbers can match as many keys as the ids do, but they have no name.

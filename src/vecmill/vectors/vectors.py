@@ -214,12 +214,12 @@ class Vectors:
             parts = np.vstack([parts, *(vector for vector in built if vector is not None)])
         return parts.sum(0) / np.float32(max(len(parts), 1))
 
-    def with_labels(self, labels: Any) -> "Vectors":
+    def with_labels(self, labels: Any, *, encoding: str | None = None) -> "Vectors":
         """The same vectors, with titles to show and search: a mapping, a Series, or a table of keys and titles."""
         if not isinstance(labels, Mapping) and not (hasattr(labels, "iloc") and labels.ndim == 1):
             from vecmill.vectors.labels import read_labels
 
-            labels = read_labels(labels, self._rows)
+            labels = read_labels(labels, self._rows, encoding)
         titles = {key_of(key): key_of(title) for key, title in labels.items()}
         labelled = copy.copy(self)
         labelled.labels = {key: title for key in self.keys if (title := titles.get(key))}
