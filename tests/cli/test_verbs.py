@@ -140,3 +140,9 @@ def test_a_verb_imports_only_what_it_needs(model_file, planted, tmp_path, verb, 
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert (result.returncode, imported & {"numpy", *unwanted.split()}) == (0, {"numpy"})
+
+
+@pytest.mark.parametrize(("epochs", "wording"), [(1, "the loss was "), (2, "the loss went from ")])
+def test_the_summary_shows_a_change_of_loss_only_between_epochs(command, planted, tmp_path, epochs, wording):
+    corpus = planted.write(tmp_path / "corpus.txt")
+    assert wording in command("train", corpus, "-o", tmp_path / "model", "--epochs", epochs).stderr

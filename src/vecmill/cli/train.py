@@ -101,6 +101,7 @@ def summarize(vectors: "Vectors") -> None:
     assert vectors.run
     run, chosen = vectors.run, vectors.run.settings
     column = f" from column {chosen['column']}" if chosen["column"] else ""
+    loss = f"went from {run.loss[0]:.3f} to" if len(run.loss) > 1 else "was"
     note(
         f"Read {plural(run.tokens, 'token')}{column} in {run.seconds['read']:.1f} s; "
         f"{plural(len(vectors), 'key')} got vectors."
@@ -108,7 +109,7 @@ def summarize(vectors: "Vectors") -> None:
     note(
         f"Trained {plural(chosen['epochs'], 'epoch')} on the {'GPU' if chosen['device'] == 'cuda' else 'CPU'} "
         f"in {run.seconds['train']:.1f} s, "
-        f"{millions(run.words_per_second)} words/s; the loss went from {run.loss[0]:.3f} to {run.loss[-1]:.3f}."
+        f"{millions(run.words_per_second)} words/s; the loss {loss} {run.loss[-1]:.3f}."
     )
     names = "dim", "window", "negatives", "min_count", "epochs", "learning_rate", "subsample", "negative_exponent"
     note("Settings: " + " ".join(f"{flag(name)} {chosen[name]:g}" for name in names))
