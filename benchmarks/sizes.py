@@ -24,7 +24,7 @@ FRAME = "import pandas as pd; "
 
 # A command, and a gensim script for the same job.
 VERBS = {
-    f"train text.txt {ONE_EPOCH}": f"Word2Vec(corpus_file='text.txt', {SKIP_GRAM}).save('out')",
+    f"train text.txt {ONE_EPOCH}": f"Word2Vec(corpus_file='text.txt', {SKIP_GRAM}).save('theirs')",
     f"train text.txt --phrases {ONE_EPOCH}": None,
     f"train text.txt --subwords {ONE_EPOCH}": None,
     f"train text.txt --reproducible {ONE_EPOCH}": None,
@@ -32,17 +32,17 @@ VERBS = {
     f"train texts.csv {ONE_EPOCH}": None,
     f"train events.csv --column item --group-by user --order-by time --window 5 {ONE_EPOCH}": FRAME
     + "e = pd.read_csv('events.csv', parse_dates=['time']).sort_values('time').groupby('user').item.agg(list); "
-    f"Word2Vec(e.tolist(), {SKIP_GRAM}).save('out')",
+    f"Word2Vec(e.tolist(), {SKIP_GRAM}).save('theirs')",
     "similar model ba": LOADED + "v.most_similar('ba')",
     "info model": None,
     "evaluate model analogies.txt": LOADED + "v.evaluate_word_analogies('analogies.txt', restrict_vocab=30000)",
     "classify model --train texts.csv --test texts.csv": None,
     "embed model text.txt -o out.npy": LOADED
-    + "import numpy; numpy.save('out', [v.get_mean_vector(t, pre_normalize=False) for t in LineSentence('text.txt')])",
-    "convert model v.txt": LOADED + "v.save_word2vec_format('out')",
-    "convert v.txt out": "KeyedVectors.load_word2vec_format('v.txt').save('out')",
-    "convert model v.bin": LOADED + "v.save_word2vec_format('out', binary=True)",
-    "convert v.bin out": "KeyedVectors.load_word2vec_format('v.bin', binary=True).save('out')",
+    + "import numpy; numpy.save('npy', [v.get_mean_vector(t, pre_normalize=False) for t in LineSentence('text.txt')])",
+    "convert model v.txt": LOADED + "v.save_word2vec_format('theirs')",
+    "convert v.txt out": "KeyedVectors.load_word2vec_format('v.txt').save('theirs')",
+    "convert model v.bin": LOADED + "v.save_word2vec_format('theirs', binary=True)",
+    "convert v.bin out": "KeyedVectors.load_word2vec_format('v.bin', binary=True).save('theirs')",
     "convert model v.parquet": None,
     "plot model -o map.html": None,
     "compare model other": None,
@@ -61,7 +61,7 @@ CALLS = {
         TOKEN_LISTS, "vecmill.train(lists, epochs=1, subsample=1e-4)", f"Word2Vec(lists, {SKIP_GRAM})",
     ),
     "load": ("pass", "vecmill.load('model')", "KeyedVectors.load('peer')"),
-    "save": ("pass", "v.save('out')", "v.save('out')"),
+    "save": ("pass", "v.save('out')", "v.save('theirs')"),
     "v[key], 100,000 times": ("pass", *["[v[key] for key in keys * 100]"] * 2),
     "similarity, 10,000 times": ("pass", *["[v.similarity(key, 'ba') for key in keys * 10]"] * 2),
     "most_similar, 200 times": ("pass", *["[v.most_similar(key) for key in keys[:200]]"] * 2),

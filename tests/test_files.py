@@ -84,7 +84,7 @@ def test_a_full_disk_keeps_the_old_file_and_leaves_nothing_behind(command, model
     path = write(name, "old")
     verbs = {"m.html": ("plot", model_file, "-o", path), "m.npy": ("embed", model_file, __file__, "-o", path)}
     arguments = verbs.get(name, ("convert", model_file, path))
-    process = command.start(*arguments, preexec_fn=small_disk)
+    process = command.start(*arguments, "--force", preexec_fn=small_disk)
     message = process.communicate()[1]
     assert (process.returncode, message.count("\n")) == (1, 1)
     assert f"cannot write {path}" in message

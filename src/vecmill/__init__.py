@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from vecmill.vectors.formats import load as load
     from vecmill.vectors.vectors import Vectors as Vectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Each name is imported on first use, so that looking up a neighbour never waits for Numba.
 _HOMES = {

@@ -37,8 +37,12 @@ class VecmillWarning(UserWarning):
     """The result is usable, but something was changed or left out to get it."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, VecmillWarning, stacklevel=3)
+class LearnedNothingWarning(VecmillWarning):
+    """Training ended with vectors that are no better than random ones."""
+
+
+def warn(message: str, category: type[VecmillWarning] = VecmillWarning) -> None:
+    warnings.warn(message, category, stacklevel=3)
 
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:
@@ -46,8 +50,10 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        from vecmill.extras import install_command
+
         raise MissingExtraError(
-            f"{purpose} needs {module.partition('.')[0]} ({error}). Install it with: pip install 'vecmill[{extra}]'"
+            f"{purpose} needs {module.partition('.')[0]} ({error}). Install it with: {install_command(extra)}"
         ) from error
 
 

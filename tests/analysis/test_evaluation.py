@@ -74,7 +74,7 @@ def test_any_set_is_scored_or_refused_in_our_words(write, pieces):
 
 def test_labels_match_between_tables_however_they_are_spelled():
     train = [{"text": text, "label": label} for text, label in [("king", "Très bon"), ("paris", "0")] * 3]
-    test = [{"text": "king", "label": "tre\u0300s\xa0bon"}, {"text": "paris", "label": "0.0"}]
+    test = [{"text": "a king", "label": "tre\u0300s\xa0bon"}, {"text": "in paris", "label": "0.0"}]
     assert classify(WORDS, train, test).vectors == (1, 1)
     with pytest.raises(InputError, match="none is plainly the text"):
         classify(WORDS, [{"id": k, "label": k % 2} for k in range(6)], test)

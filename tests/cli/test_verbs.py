@@ -19,7 +19,7 @@ def test_train_reports_what_it_chose_and_reads_standard_input(command, planted, 
     )
     result = command("train", "-", "-o", tmp_path / "m.txt", "--dim", 16, input="\n".join(planted.lines()))
     assert result.stdout == ""
-    assert f"--epochs {report['epochs']} --learning-rate 0.055" in result.stderr
+    assert f"--epochs {report['epochs']} --learning-rate 0.075" in result.stderr
     assert planted.purity(vecmill.load(tmp_path / "m.txt")) == 1
 
 
@@ -33,9 +33,9 @@ def test_train_refuses_a_bad_output_before_reading(command, write, tmp_path):
 def test_similar_answers_arguments_and_the_prompt_alike(command, model, model_file):
     expected = model.most_similar(["t0w0", "t1w0"], 3, minus="t1w1")
     assert command.json("similar", model_file, "T0W0", "t1w0", "--minus", "t1w1", "-k", 3) == [
-        each._asdict() for each in expected
+        each._asdict() | {"count": model.counts[model.find(each.key)]} for each in expected
     ]
-    assert command("similar", model_file, "-k", 3, input="t0w0 - t1w1 + t1w0\n").stdout.split()[1::2] == [
+    assert command("similar", model_file, "-k", 3, input="t0w0 - t1w1 + t1w0\n").stdout.split()[1::5] == [
         key for key, _ in expected
     ]
     assert "Did you mean" in command.error("similar", model_file, "t0w00")

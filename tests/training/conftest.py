@@ -24,8 +24,8 @@ def reference():
     Returns the downhill direction for both tables, and the summed loss.
     """
 
-    def descend(inputs, outputs, pairs, shared, negatives):
-        model = SkipGramModel([1] * len(inputs), inputs.shape[1]).double()
+    def descend(inputs, outputs, pairs, shared, negatives, offset):
+        model = SkipGramModel([1] * len(inputs), inputs.shape[1], offset=offset).double()
         model.inputs.weight.data, model.outputs.weight.data = (
             torch.tensor(t, dtype=torch.float64) for t in (inputs, outputs)
         )

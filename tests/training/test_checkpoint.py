@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -12,6 +13,7 @@ import vecmill
 from vecmill.errors import InputError, SettingsError
 from vecmill.training.checkpoint import Stopped
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 OPTIONS = {"dim": 16, "epochs": 6, "reproducible": True}
 
 
@@ -89,14 +91,22 @@ def test_two_threads_train_and_checkpoint_side_by_side(planted, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
 
 
-def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
-    fixtures = Path(__file__).parents[1] / "fixtures"
-    shutil.copy(fixtures / "checkpoint-1.safetensors", tmp_path / "m.checkpoint")
-    heard = []
-    vecmill.train(
-        fixtures / "corpus.txt", output=tmp_path / "m", resume=True, dim=4, epochs=6, on_progress=heard.append
-    )
-    assert sum(progress.stage == "training" for progress in heard) == 3
+@pytest.mark.parametrize("name", ["checkpoint-1", "checkpoint-1-further", "checkpoint-2"])
+@pytest.mark.parametrize("stops_again", [False, True])
+def test_a_stored_checkpoint_ends_as_the_release_that_wrote_it_would_have(tmp_path, monkeypatch, name, stops_again):
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    shutil.copy(FIXTURES / f"{name}.safetensors", tmp_path / "m.checkpoint")
+    monkeypatch.setattr("vecmill.training.plan.LEARNING_RATE", 0.5)  # as a later release might choose
+    monkeypatch.setattr("vecmill.training.objective._EXTRA_OFFSET", 2)
+    monkeypatch.chdir(FIXTURES)
+    options = {"output": tmp_path / "m", "resume": True, **expected["options"]}
+    if stops_again:
+        with pytest.raises(Stopped):
+            vecmill.train("corpus.txt", on_progress=interrupt_at(0), **options)
+    vectors = vecmill.train("corpus.txt", **options)
+    assert vectors.keys == expected["keys"]
+    assert {name: vectors.run.settings[name] for name in expected["chosen"]} == expected["chosen"]
+    assert vectors.matrix == pytest.approx(np.array(expected["matrix"]), abs=1e-4)
 
 
 def as_in_a_terminal():

@@ -15,6 +15,7 @@ from vecmill.training.schedule import epoch_span
 
 ROWS, RATE = 23, 0.01  # so few rows that every tile repeats some
 
+OFFSET = 1.25
 SIGMOID_ERROR = 5e-4
 
 
@@ -26,7 +27,9 @@ def train_tile(inputs, outputs, text, shape, leans, phase, paces, limit=1e9):
     scratch = Scratch(
         *(np.zeros(size, np.float32) for size in sizes), np.zeros(CENTRES + shape.span + shape.shared, int), np.zeros(2)
     )
-    kernel_for(shape)(*tables, text, leans, Step(1, RATE, RATE, np.float32(limit), phase, 1), scratch)
+    kernel_for(shape)(
+        *tables, text, leans, Step(1, RATE, RATE, np.float32(limit), np.float32(OFFSET), phase, 1), scratch
+    )
     after = [table.values.reshape(ROWS, -1) for table in tables]
     assert not any(table[:, dim:].any() for table in after)
     return after[0][:, :dim] - inputs, after[1][:, :dim] - outputs, scratch.loss
@@ -60,7 +63,7 @@ def test_a_tiles_update_is_the_gradient_of_the_pytorch_model(reference, dim, win
             for t, other in enumerate(at - at % 2 - leans.least - way + np.arange(shape.span))
             if text.lines[other] == text.lines[at]
         ]
-        *gradients, expected_loss = reference(inputs, outputs, pairs, text.negatives[: shape.shared], negatives)
+        *gradients, expected_loss = reference(inputs, outputs, pairs, text.negatives[: shape.shared], negatives, OFFSET)
         for change, gradient in zip((input_change, output_change), gradients, strict=True):
             expected = RATE * paces[:, None] * gradient
             assert np.abs(change - expected).max() < 5 * SIGMOID_ERROR * np.abs(expected).max()

@@ -1,15 +1,17 @@
 """On a GPU these run on the card. Without one, they run in Triton's interpreter, and the kernel is only compiled."""
 
+import dataclasses
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 import vecmill
-from vecmill.errors import MissingExtraError, SettingsError
+from vecmill.errors import MissingExtraError, SettingsError, TrainingError, VecmillWarning
 from vecmill.training import backend as backends
 from vecmill.training.schedule import epoch_span
 
@@ -21,6 +23,7 @@ pytest.importorskip("triton")
 from vecmill.training.cuda import backend as cuda  # noqa: E402
 from vecmill.training.cuda.feed import Feed  # noqa: E402
 from vecmill.training.cuda.kernel import CENTRES, Shape  # noqa: E402
+from vecmill.training.cuda.trial import check_update  # noqa: E402
 
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 DEVICE = torch.device("cuda" if HAS_GPU else "cpu")
@@ -50,7 +53,7 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
     before = random.normal(0, dim**-0.25, (2, plan.rows, dim)).astype(np.float32)
     with backend.filling() as tables:
         tables.inputs[:, :dim], tables.outputs[:, :dim] = before
-    text, loss, rate = backend._feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
+    text, loss, rate = backend.feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
     backend.launch(text, rate, rate, loss)  # the rate is so low that tiles hardly see each other's steps
 
     words, lines, drawn, (length,) = (tensor.cpu().numpy() for tensor in text)
@@ -65,7 +68,7 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
             if other != at and lines[other] == lines[at] and (other - first + window) % shape.turns == turn
         ]
         if pairs:
-            found = reference(*before, pairs, drawn[tile * shape.shared :][: shape.shared], negatives)
+            found = reference(*before, pairs, drawn[tile * shape.shared :][: shape.shared], negatives, plan.offset)
             expected = [total + part for total, part in zip(expected, found, strict=True)]
     for table, start, paces, gradient in zip(backend.tables, before, (plan.paces, plan.paces), expected, strict=False):
         step = rate * paces[:, None] * gradient
@@ -110,19 +113,18 @@ def test_the_work_in_flight_fits_the_data(plan_for, planted):
     small, narrow, large = (
         plan_for(planted.lines(topics=topics), epochs=epochs) for topics, epochs in [(500, 1), (2, 10**4), (500, 10**4)]
     )
-    assert [cuda.programs_for(plan, 528) for plan in (small, narrow, large)] == [1, 5, 528]
-    assert (cuda.crowded_paces(large, 528)[1] <= large.paces).all()
+    assert [cuda.programs_for(plan, 264) for plan in (small, narrow, large)] == [1, 5, 264]
 
 
 def test_tables_too_large_for_the_card_are_refused_with_the_sizes(planted, monkeypatch):
-    monkeypatch.setattr(cuda, "_card", lambda: (DEVICE, 10**9, 528))
+    monkeypatch.setattr(cuda, "_card", lambda: (DEVICE, 10**9, 264))
     with pytest.raises(SettingsError, match=r"need 1\.7 GB on the GPU, which has 1\.0 GB free"):
         vecmill.train(planted.lines(), device="cuda")
 
 
 def test_auto_takes_the_gpu_only_for_a_long_job(plan_for, planted):
     def choice(**settings):
-        return backends.choose_device(plan_for(planted.lines(), **settings), vecmill.Settings(**settings))
+        return backends.open_backend(plan_for(planted.lines(), dim=16, **settings), vecmill.Settings(**settings)).device
 
     assert [
         choice(),
@@ -132,10 +134,74 @@ def test_auto_takes_the_gpu_only_for_a_long_job(plan_for, planted):
     ] == ["cpu", "cuda", "cpu", "cpu"]
 
 
+def failing(message):
+    def fail(*_):
+        raise RuntimeError(f"{message}\nand many more lines")
+
+    return fail
+
+
+def altering_the_offset(self, *arguments, launch=cuda.CudaBackend.launch):
+    self._plan = dataclasses.replace(self._plan, offset=0.0)
+    launch(self, *arguments)
+
+
+def losing_a_word(self, span, sample=Feed.sample):
+    text = sample(self, span)
+    return text._replace(length=(text.length - 1).clamp(min=0))
+
+
+FAULTS = {
+    "Failed to find C compiler": (cuda, "start_card", failing("Failed to find C compiler")),
+    "illegal memory access": (cuda.CudaBackend, "launch", failing("illegal memory access")),
+    "which has 1.0 GB free": (cuda, "_card", lambda: (DEVICE, 10**9, 264)),
+    "trial update on the GPU was wrong": (cuda.CudaBackend, "launch", altering_the_offset),
+    "sampled the wrong text": (Feed, "sample", losing_a_word),
+}
+
+
+@pytest.mark.parametrize("reason", FAULTS)
+def test_a_card_that_fails_is_done_without_under_auto_and_named_under_cuda(planted, monkeypatch, reason):
+    monkeypatch.setattr(backends, "_GPU_START_SECONDS", 0)
+    monkeypatch.setattr(*FAULTS[reason])
+    with pytest.warns(VecmillWarning, match=f"training on the CPU.*{reason}"):
+        vectors = vecmill.train(planted.lines(), dim=16, threads=2)
+    assert (vectors.run.settings["device"], planted.purity(vectors)) == ("cpu", 1)
+    with pytest.raises(vecmill.VecmillError, match=f"{reason}.*--device cpu"):
+        vecmill.train(planted.lines(), dim=16, device="cuda")
+
+
+def test_under_cuda_a_missing_compiler_is_named_before_reading(monkeypatch):
+    monkeypatch.setattr(*FAULTS["Failed to find C compiler"])
+    with pytest.raises(TrainingError, match="C compiler"):
+        vecmill.train("unread", device="cuda")
+
+
+@pytest.mark.parametrize(("dim", "window", "negatives"), [(1, 1, 1), (100, 5, 5), (300, 20, 5), (37, 50, 40)])
+def test_a_sound_kernel_passes_its_trial_even_where_the_caller_has_turned_gradients_off(
+    plan_for, planted, dim, window, negatives
+):
+    with torch.inference_mode():
+        check_update(plan_for(planted.lines(50), dim=dim, window=window, negatives=negatives, baskets=True))
+
+
+@pytest.mark.parametrize(("multiprocessors", "programs"), [(132, 264), (148, 264), (56, 112)])
+def test_no_card_gets_more_tiles_in_flight_than_were_measured(monkeypatch, multiprocessors, programs):
+    monkeypatch.setattr(
+        cuda, "triton", SimpleNamespace(knobs=SimpleNamespace(runtime=SimpleNamespace(interpret=False)))
+    )
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (0, 0))
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda _: SimpleNamespace(multi_processor_count=multiprocessors)
+    )
+    assert cuda._card()[2] == programs
+
+
 @pytest.mark.parametrize("module", ["torch", "triton"])
 def test_a_missing_library_is_named_with_its_install_command(monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(MissingExtraError, match=rf"needs {module} .*vecmill\[cuda\]"):
+    with pytest.raises(MissingExtraError, match=rf"needs {module} .*pip install .torch>=\S+ .triton>="):
         vecmill.train("unread", device="cuda")
 
 
@@ -162,7 +228,7 @@ def build(function, capability, kinds, *constants):
     print("mma" in kernel.asm["ptx"], kernel.metadata.shared <= 99 * 1024)
 
 for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
-    build(train_tiles, capability, "*fp32 " * 4 + "*i32 " * 4 + "*fp32 i32 " + "fp32 " * 4, *Shape.of(*settings))
+    build(train_tiles, capability, "*fp32 " * 4 + "*i32 " * 4 + "*fp32 i32 " + "fp32 " * 5, *Shape.of(*settings))
 for write in (False, True):
     build(subsample, 90, "*i32 *i64 *i64 *fp32 i64 *i32 *i32 *i32", write)
 build(draw_negatives, 90, "*i64 i64 i64 *i32 i32 i32 *i32")

@@ -1,16 +1,16 @@
 import multiprocessing
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import vecmill
-from vecmill.errors import SettingsError, TrainingError
+from vecmill.analysis.health import doubts
+from vecmill.errors import SettingsError, TrainingError, VecmillWarning
 from vecmill.training import tables
 from vecmill.training.merge import merged_share
-from vecmill.training.objective import untrained_loss
+from vecmill.training.objective import ignorant_loss
 
 
 @pytest.mark.parametrize(
@@ -76,13 +76,14 @@ def test_the_library_is_quiet_and_the_callback_hears_the_real_loss(planted, capf
     vectors = vecmill.train(planted.lines(), dim=16, epochs=4, on_progress=heard.append)
     assert capfd.readouterr() == ("", "")
     assert (heard[0].stage, heard[-1].words, heard[-1].total_words) == ("reading", 144_000, 144_000)
-    assert heard[-1].loss == vectors.run.loss[-1] < vectors.run.loss[0] < untrained_loss(5)
+    assert heard[-1].loss == vectors.run.loss[-1] < vectors.run.loss[0] < ignorant_loss(5)
 
 
-def test_at_a_rate_near_zero_the_loss_is_that_of_untrained_vectors(planted):
-    assert vecmill.train(planted.lines(), dim=16, epochs=1, learning_rate=1e-9).run.loss == pytest.approx(
-        [untrained_loss(5)]
-    )
+def test_at_a_rate_near_zero_the_loss_is_that_of_untrained_vectors_and_the_caller_is_warned(planted):
+    with pytest.warns(VecmillWarning, match="hardly fell"):
+        run = vecmill.train(planted.lines(), dim=16, epochs=1, learning_rate=1e-9).run
+    offset = np.log(5) + 0.6
+    assert run.loss == pytest.approx([np.log1p(np.exp(offset)) + 5 * np.log1p(np.exp(-offset))])
 
 
 @pytest.mark.parametrize("count", [20, 3000])
@@ -91,11 +92,6 @@ def test_divergence_is_an_error_and_nothing_is_saved(planted, tmp_path, rate, co
     with pytest.raises(TrainingError, match=r"diverged.*--learning-rate"):
         vecmill.train(planted.lines(count), min_count=1, dim=16, learning_rate=rate, output=tmp_path / "m")
     assert not list(tmp_path.iterdir())
-
-
-def test_one_epoch_that_wrecks_an_earlier_model_is_an_error(planted, model):
-    with pytest.raises(TrainingError, match="diverged"):
-        vecmill.train(planted.lines(), start_from=model, epochs=1, learning_rate=2)
 
 
 def test_degenerate_corpora_give_sound_vectors():
@@ -107,12 +103,6 @@ def test_degenerate_corpora_give_sound_vectors():
 def test_even_one_pair_gives_a_loss_for_every_epoch_and_a_model_that_loads(tmp_path):
     vecmill.train(["a b"], min_count=1, dim=16, epochs=9, subsample=0.1, output=tmp_path / "m")
     assert len(vecmill.load(tmp_path / "m").run.loss) == 9
-
-
-def test_new_text_that_contradicts_the_earlier_model_is_not_divergence(planted, model):
-    lines = [re.sub(r"t(\d)w(\d)", r"t\2w\1", line) for line in planted.lines(words=8)]
-    further = vecmill.train(lines, start_from=model)
-    assert further.most_similar("t1w2", 1)[0].key.endswith("w2")
 
 
 def test_a_corpus_without_any_pair_is_refused():
@@ -153,21 +143,16 @@ def test_training_works_after_a_fork(planted, model):
     assert queue.get(timeout=60) == len(model)
 
 
-@pytest.mark.parametrize("foreign", [False, True])
-def test_further_training_adds_words_and_leaves_absent_ones_alone(planted, model, foreign):
-    earlier = vecmill.Vectors(model.keys, model.matrix) if foreign else model
-    lines = [line.replace("w0", "wnew") for line in planted.lines(topics=3, seed=1)] + ["t7w1 t7w2"]
-    further = vecmill.train(lines, start_from=earlier)
-    absent = [key for key in model.keys if key[:2] in ("t3", "t4", "t5", "t6")]
-    assert np.array_equal(further[absent], model[absent])
-    assert not np.array_equal(further["t7w1"], model["t7w1"])  # rare here, but known
-    assert set(further.keys) - set(model.keys) == {"t0wnew", "t1wnew", "t2wnew"}
-    assert planted.purity(further) == 1
+@pytest.mark.parametrize(("keys", "tokens", "exponent"), [(2000, 30_000, 0), (8000, 200_000, 0.7)])
+def test_random_tokens_get_a_warning_although_the_loss_falls(tmp_path, keys, tokens, exponent):
+    chances = np.arange(1.0, keys + 1) ** -exponent
+    lines = np.random.default_rng(0).choice(keys, (tokens // 20, 20), p=chances / chances.sum())
+    with pytest.warns(VecmillWarning, match="as if at random"):
+        vecmill.train(lines, output=tmp_path / "m")
+    assert "as if at random" in doubts(vecmill.load(tmp_path / "m"))[0]
 
 
-@pytest.mark.parametrize(
-    "option", [{"dim": 50}, {"tokenizer": "tweet"}, {"keep_case": True}, {"phrases": True}], ids=str
-)
-def test_further_training_refuses_what_would_not_match(model, option):
-    with pytest.raises(SettingsError, match="--" + next(iter(option)).replace("_", "-")):
-        vecmill.train(["a"], start_from=model, **option)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("corpus", [{}, {"count": 200}, {"count": 2000, "topics": 200}, {"length": 2}], ids=str)
+def test_a_corpus_with_something_in_it_gets_no_warning(planted, corpus):
+    assert not vecmill.train(planted.lines(**corpus), dim=16).run.is_chance

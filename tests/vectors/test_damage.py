@@ -5,6 +5,7 @@ import functools
 import itertools
 import json
 import operator
+import pickle
 import random
 import warnings
 from pathlib import Path
@@ -140,3 +141,46 @@ def test_a_header_without_padding_is_valid_and_gives_aligned_vectors(load):
     vectors = load((size + 1).to_bytes(8, "little") + b"{ " + content[9:])
     assert vectors.matrix.flags.aligned
     assert np.array_equal(vectors.matrix, vecmill.load(MODEL).matrix)
+
+
+@pytest.fixture(scope="module")
+def full_model(planted):
+    lines = [f"{line} rare{k}" for k, line in enumerate(planted.lines(300))]
+    return vecmill.train(lines, dim=16, subwords=True)
+
+
+def with_zeroed_block(path, name):
+    content = bytearray(path.read_bytes())
+    size = int.from_bytes(content[:8], "little")
+    start = 8 + size + json.loads(content[8 : 8 + size])[name]["data_offsets"][0]
+    content[start : start + 32] = bytes(32)
+    return bytes(content)
+
+
+@pytest.mark.parametrize("name", ["vectors", "counts", "dispersion", "outputs", "mean", "ngram_vectors", "rare_counts"])
+def test_a_zeroed_block_is_refused_wherever_it_would_be_passed_on(command, full_model, planted, write, tmp_path, name):
+    full_model.save(tmp_path / "sound")
+    damaged, text = write("damaged", with_zeroed_block(tmp_path / "sound", name)), planted.write(tmp_path / "t.txt")
+    for arguments in (
+        ["convert", damaged, tmp_path / "v.txt"],
+        ["convert", damaged, tmp_path / "m", "--limit", 3],
+        ["train", text, "-o", tmp_path / "m", "--start-from", damaged],
+    ):
+        assert f"the checksum of its {name} is wrong" in command.error(*arguments)
+    for use in (lambda vectors: vectors.save(tmp_path / "m"), pickle.dumps):
+        with pytest.raises(InputError, match="checksum"):
+            use(vecmill.load(damaged))
+    assert not (tmp_path / "m").exists()
+
+
+def test_loading_checks_the_vectors_and_the_description(full_model, load, tmp_path):
+    full_model.save(sound := tmp_path / "sound")
+    with pytest.raises(InputError, match="checksum of its vectors"):
+        load(with_zeroed_block(sound, "vectors"))
+    with pytest.raises(InputError, match="checksum of its description"):
+        load(sound.read_bytes().replace(b'offset\\": 2.', b'offset\\": 3.'))
+
+
+def test_a_checkpoint_with_a_zeroed_block_is_refused(resume):
+    with pytest.raises(InputError, match="checksum of its inputs"):
+        resume(with_zeroed_block(FIXTURES / "checkpoint-2.safetensors", "inputs"))

@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import safetensors.numpy
 from gensim.models import KeyedVectors
@@ -154,9 +155,36 @@ def test_what_could_not_be_read_back_is_not_written(write, row, message):
 
 
 def test_the_projector_pair_has_a_line_for_each_key(tmp_path):
-    vecmill.Vectors(["a\tb", "1"], [[1, 2], [3, 4.5]]).with_labels({1: "Heat"}).save(tmp_path / "v.tsv")
+    with pytest.warns(VecmillWarning, match="1 key changed"):
+        vecmill.Vectors(["a\tb", "1"], [[1, 2], [3, 4.5]]).with_labels({1: "Heat"}).save(tmp_path / "v.tsv")
     assert (tmp_path / "v.tsv").read_text() == "1\t2\n3\t4.5\n"
     assert (tmp_path / "v.metadata.tsv").read_text() == "a b\nHeat\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "cell"),
+    [("=1+1", "'=1+1"), ("+cmd|x", "'+cmd|x"), ("-2+3", "'-2+3"), ("@SUM(A1)", "'@SUM(A1)"), (" =A1", "'=A1"),
+     ('"=A1"', '\'"=A1"'), ("a;=A1", "a;'=A1")],
+)  # fmt: skip
+def test_a_key_that_a_spreadsheet_would_run_is_written_as_text(tmp_path, key, cell):
+    vectors = vecmill.Vectors([key, "-5", "+3.5", "-", "a-b"], np.eye(5))
+    with pytest.warns(VecmillWarning, match="1 key changed.*Parquet"):
+        vectors.save(tmp_path / "v.tsv")
+        vectors.save(tmp_path / "v.csv", "glove")
+    assert (tmp_path / "v.metadata.tsv").read_text().splitlines() == [cell, "-5", "+3.5", "-", "a-b"]
+    assert (tmp_path / "v.csv").read_text().startswith(f"{cell} 1 0")
+    vectors.save(tmp_path / "v.parquet")
+    assert vecmill.load(tmp_path / "v.parquet").keys == vectors.keys
+
+
+def test_on_windows_a_loaded_model_is_not_mapped_so_that_it_can_be_replaced(model, tmp_path, monkeypatch):
+    model.save(path := tmp_path / "m")
+    with monkeypatch.context() as windows:
+        windows.setattr("sys.platform", "win32")
+        loaded = vecmill.load(path)
+    assert str(path) not in [region.path for region in psutil.Process().memory_maps()]
+    loaded.save(path)
+    assert same(vecmill.load(path), model)
 
 
 def test_a_model_keeps_everything_and_is_mapped(model, model_file):
@@ -168,6 +196,8 @@ def test_a_model_keeps_everything_and_is_mapped(model, model_file):
         model.tokenizer,
     )
     assert np.array_equal(loaded.counts, model.counts)
+    assert np.array_equal(loaded.dispersion, model.dispersion)
+    assert loaded.state.offset == model.state.offset > 0
     assert np.array_equal(loaded.state.outputs, model.state.outputs)
     owner = loaded.matrix
     while not isinstance(owner, np.memmap):
@@ -175,9 +205,11 @@ def test_a_model_keeps_everything_and_is_mapped(model, model_file):
     assert Path(owner.filename) == model_file
 
 
-def test_a_model_of_format_1_still_opens():
-    vectors = vecmill.load(FIXTURES / "model-1.safetensors")
-    expected = json.loads((FIXTURES / "model-1.json").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_every_format_still_opens(version):
+    vectors = vecmill.load(FIXTURES / f"model-{version}.safetensors")
+    expected = json.loads((FIXTURES / f"model-{version}.json").read_text())
+    assert vectors.state.offset == expected.get("offset", 0)
     assert vectors.keys == expected["keys"]
     for key, vector in expected["vectors"].items():
         assert vectors.embed(key) == pytest.approx(vector, abs=1e-6)
@@ -187,7 +219,7 @@ def test_a_model_of_format_1_still_opens():
 def test_a_newer_or_cut_model_is_refused(model_file, write):
     content = model_file.read_bytes()
     with pytest.raises(InputError, match="newer vecmill"):
-        vecmill.load(write("m", content.replace(b'version\\": 1', b'version\\": 2')))
+        vecmill.load(write("m", content.replace(b'version\\": 2', b'version\\": 3')))
     with pytest.raises(InputError, match="cut off"):
         vecmill.load(write("m", content[:-9]))
 

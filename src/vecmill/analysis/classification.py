@@ -1,5 +1,6 @@
 """How well a linear classifier does on mean vectors, beside two baselines."""
 
+import random
 import sys
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from vecmill.analysis.counts import token_counts  # noqa: E402
 
 MOST_LABELS = 1000
 GIVEAWAY_ACCURACY = 0.9
+FOLDS = 5
 _WORD = regex.compile(r"(?!(?:[xX]D|[oO]_[oO]|T_T)$)\p{L}[\w'\-]*")  # the exceptions are faces
 _GIVEAWAY_CANDIDATES = 30
 
@@ -43,12 +45,20 @@ class Classification(NamedTuple):
     tfidf: Result
     majority: Result
     giveaway: Giveaway | None
-    test_texts: int
+    test_texts: int  # that were scored
+    shared_texts: int  # test texts that are also training texts: left out, unless there are folds
+    folds: int  # of the cross-validation; 0 if there was none
+
+
+class _Labelled(NamedTuple):
+    texts: list[Any]  # or token lists
+    labels: list[str]
+    identities: list[int]  # equal for texts that differ only in case and spacing
 
 
 def _labelled(
     vectors: Vectors, source: Any, column: str | None, label: str, words_only: bool, encoding: str | None
-) -> tuple[list[Any], list[str]]:
+) -> _Labelled:
     table = open_table(source, encoding)
     label = table.find(label, "--label")
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
@@ -59,9 +69,10 @@ def _labelled(
     if not pairs:
         raise InputError(f"{table.name} holds no labelled texts.")
     texts, labels = map(list, zip(*pairs, strict=True))
+    identities = [hash(plain(text).casefold()) for text in texts]
     if words_only:  # interned, so that a word takes memory only once
-        return [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts], labels
-    return texts, labels
+        texts = [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts]
+    return _Labelled(texts, labels, identities)
 
 
 def classify(
@@ -74,39 +85,84 @@ def classify(
     words_only: bool = False,
     encoding: str | None = None,
 ) -> Classification:
-    """Fit logistic regression on one table, and score it on another. `words_only` leaves out all other tokens."""
-    train_texts, train_labels = _labelled(vectors, train, column, label, words_only, encoding)
-    test_texts, test_labels = _labelled(vectors, test, column, label, words_only, encoding)
-    names, classes = np.unique(train_labels, return_inverse=True)
+    """Fit logistic regression on one table, and score it on another. `words_only` leaves out all other tokens.
+
+    No text is scored by a classifier that was fitted on it. Test texts that are also training texts are left out;
+    if that is most of them, the result is cross-validated instead.
+    """
+    training = _labelled(vectors, train, column, label, words_only, encoding)
+    testing = _labelled(vectors, test, column, label, words_only, encoding)
+    names, classes = np.unique(training.labels, return_inverse=True)
     if not 2 <= len(names) <= MOST_LABELS:
         raise InputError(
             f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
             "Check --label."
         )
-    counts, tokens = token_counts(vectors.tokenizer, train_texts + test_texts)
-    seen = np.flatnonzero(counts[: len(train_texts)].getnnz(0))
-    counts, test_counts = counts[: len(train_texts), seen], counts[len(train_texts) :, seen]
-    if set(test_labels).isdisjoint(names) or not len(seen):
+    texts = training.texts + testing.texts
+    counts, tokens = token_counts(vectors.tokenizer, texts)
+    training_counts = counts[: len(classes)]
+    if set(testing.labels).isdisjoint(names) or not training_counts.nnz:
         raise InputError(
             "the two tables share no label, or the training texts hold no tokens. Check --label and --column."
         )
 
-    def result(predicted: Any) -> Result:
-        return Result(
-            float(accuracy_score(test_labels, predicted)), float(f1_score(test_labels, predicted, average="macro"))
-        )
-
-    on_vectors = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(
-        vectors.embed(train_texts), train_labels
-    )
-    on_tfidf = make_pipeline(TfidfTransformer(), LogisticRegression(max_iter=1000)).fit(counts, train_labels)
+    is_shared = np.isin(testing.identities, training.identities)
+    is_mostly_shared = bool(is_shared.mean() > 0.5)
+    if is_mostly_shared:
+        splits = _folds(training, testing)
+    else:
+        splits = [(np.arange(len(classes)), len(classes) + np.flatnonzero(~is_shared))]
+    means, labels = vectors.embed(texts), np.array(training.labels + testing.labels)
+    predictions = np.hstack([_predictions(means, counts, labels, fitted, scored) for fitted, scored in splits])
+    truth = labels[np.concatenate([scored for _, scored in splits])]
+    by_vectors, by_tfidf = predictions
     return Classification(
-        vectors=result(on_vectors.predict(vectors.embed(test_texts))),
-        tfidf=result(on_tfidf.predict(test_counts)),
-        majority=result([names[np.bincount(classes).argmax()]] * len(test_labels)),
-        giveaway=_giveaway((counts > 0).tocsc(), classes, tokens[seen]),
-        test_texts=len(test_labels),
+        vectors=_result(truth, by_vectors),
+        tfidf=_result(truth, by_tfidf),
+        majority=_result(truth, np.full(len(truth), names[np.bincount(classes).argmax()])),
+        giveaway=_giveaway((training_counts > 0).tocsc(), classes, tokens),
+        test_texts=len(truth),
+        shared_texts=int(is_shared.sum()),
+        folds=len(splits) if is_mostly_shared else 0,
     )
+
+
+def _folds(training: _Labelled, testing: _Labelled) -> list[tuple[Array, Array]]:
+    """For each fold, the rows to fit on and those to score, where the test rows follow the training rows.
+
+    All copies of a text are in one fold, and each label is dealt out evenly.
+    """
+    label_of = dict(zip(training.identities + testing.identities, training.labels + testing.labels, strict=True))
+    identities = list(label_of)
+    random.Random(0).shuffle(identities)
+    identities.sort(key=label_of.__getitem__)
+    fold_of = {identity: place % FOLDS for place, identity in enumerate(identities)}
+    training_folds = np.array([fold_of[identity] for identity in training.identities])
+    testing_folds = np.array([fold_of[identity] for identity in testing.identities])
+    return [
+        (np.flatnonzero(training_folds != fold), len(training_folds) + np.flatnonzero(testing_folds == fold))
+        for fold in np.unique(testing_folds)
+    ]
+
+
+def _predictions(means: Array, counts: Any, labels: Array, fitted: Array, scored: Array) -> Array:
+    """The labels of the `scored` rows, by vectors and by TF-IDF."""
+    fitted_counts = counts[fitted]
+    seen = np.flatnonzero(fitted_counts.getnnz(0))
+    if len(np.unique(labels[fitted])) < 2 or not len(seen):
+        raise InputError("the two tables share most of their texts, and have too few to cross-validate. Add texts.")
+    on_vectors = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    on_tfidf = make_pipeline(TfidfTransformer(), LogisticRegression(max_iter=1000))
+    return np.array(
+        [
+            on_vectors.fit(means[fitted], labels[fitted]).predict(means[scored]),
+            on_tfidf.fit(fitted_counts[:, seen], labels[fitted]).predict(counts[scored][:, seen]),
+        ]
+    )
+
+
+def _result(truth: Array, predicted: Array) -> Result:
+    return Result(float(accuracy_score(truth, predicted)), float(f1_score(truth, predicted, average="macro")))
 
 
 def _giveaway(holds: Any, classes: Array, tokens: Array) -> Giveaway | None:

@@ -54,7 +54,12 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
     ]
     subwords = second.subwords and Subwords(second.subwords.ngrams, second.subwords.matrix @ rotation)
     aligned = Vectors(
-        second.keys, second.matrix @ rotation, counts=second.counts, tokenizer=second.tokenizer, subwords=subwords
+        second.keys,
+        second.matrix @ rotation,
+        counts=second.counts,
+        dispersion=second.dispersion,
+        tokenizer=second.tokenizer,
+        subwords=subwords,
     )
     return Comparison(ranked, aligned.with_labels(second.labels))
 

@@ -1,11 +1,10 @@
 """Plain words on whether a model should be trusted."""
 
-from vecmill.training.objective import RISKY_RATE, ignorant_loss
+from vecmill.training.verdict import why_nothing_was_learned
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 FEWEST_TOKENS = 20_000
 LEAST_COVERAGE = 0.5
-LEAST_GAIN = 0.02  # of the loss, below that of a model that knows nothing
 
 
 def doubts(vectors: Vectors) -> list[str]:
@@ -24,12 +23,6 @@ def doubts(vectors: Vectors) -> list[str]:
             f"{1 - run.tokens_in_vocabulary / run.tokens:.0%} of the tokens were too rare to get a vector. "
             f"Add more data, or {limit}."
         )
-    floor = ignorant_loss(run.settings["negatives"])
-    if run.loss[-1] > (1 - LEAST_GAIN) * floor:
-        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else "Raise --epochs or"
-        found.append(
-            f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, "
-            f"and a model that knows nothing reaches {floor:.2f}. "
-            f"{change} --learning-rate, and check that the order of the words means something."
-        )
+    if reason := why_nothing_was_learned(run):
+        found.append(reason)
     return found

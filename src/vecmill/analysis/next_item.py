@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vecmill.analysis.seen_events import trained_lengths
 from vecmill.arrays import BREAK, Array, unit_rows
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.source import Corpus
@@ -24,12 +25,14 @@ class NextItemScore(NamedTuple):
     k: int
     covered: int  # held-out events whose item has a vector; the others count as misses
     total: int
+    left_out: int | None  # events that were asked for, but that the model was trained on; None if it cannot tell
 
 
 def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: Any) -> NextItemScore:
     """Predict each group's last `hold_out` events, each from the five before it, leaving out items already seen.
 
-    The reading options are those that the model was trained with, unless given.
+    The reading options are those that the model was trained with, unless given. Events that the model was
+    trained on are left out.
     """
     k = min(checked("k", k, int, 1, 2**62), len(vectors))
     trained = vectors.run.settings if vectors.run else {}
@@ -45,7 +48,11 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
     counts = vectors.counts if vectors.counts is not None else -np.arange(len(vectors))
     by_popularity = np.argsort(-counts, kind="stable")
     hits = popular_hits = covered = total = 0
-    cases = _cases(corpus.ids, rows, held_out)
+    lengths = np.diff(np.flatnonzero(corpus.ids == BREAK), prepend=-1) - 1
+    seen_before = trained_lengths(vectors, corpus, lengths)
+    unseen = np.minimum(held_out, lengths if seen_before is None else lengths - seen_before)
+    left_out = None if seen_before is None else int((held_out - unseen)[lengths > held_out].sum())
+    cases = _cases(corpus.ids, rows, unseen)
     while batch := list(itertools.islice(cases, _SCORES_AT_ONCE // len(vectors) + 1)):
         total += len(batch)
         covered += sum(item >= 0 for _, item in batch)
@@ -56,14 +63,19 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
             hits += bool(np.count_nonzero(scores >= scores[item]) <= k)
             popular = by_popularity[: k + len(seen)]
             popular_hits += item in popular[~np.isin(popular, seen)][:k]
+    if left_out and not total:
+        raise SettingsError(
+            "the model was trained on all of these events, so none can test it. Train with --hold-out, or use new ones."
+        )
     if not total:
         raise InputError(f"no group has more than {held_out} events, so nothing can be predicted. Lower --hold-out.")
-    return NextItemScore(hits / total, popular_hits / total, k, covered, total)
+    return NextItemScore(hits / total, popular_hits / total, k, covered, total, left_out)
 
 
-def _cases(ids: Array, rows: Array, held_out: int) -> Iterator[tuple[Array, int]]:
-    """For each held-out event, the known items before it, and its own item."""
-    for start, end in itertools.pairwise([-1, *np.flatnonzero(ids == BREAK).tolist()]):
+def _cases(ids: Array, rows: Array, unseen: Array) -> Iterator[tuple[Array, int]]:
+    """For each of a group's last `unseen` events, the known items before it, and its own item."""
+    bounds = itertools.pairwise([-1, *np.flatnonzero(ids == BREAK).tolist()])
+    for (start, end), count in zip(bounds, unseen.tolist(), strict=True):
         items = rows[ids[start + 1 : end]]
-        for at in range(len(items) - held_out, len(items)) if len(items) > held_out else ():
+        for at in range(len(items) - count, len(items)) if len(items) > count else ():
             yield items[:at][items[:at] >= 0], int(items[at])

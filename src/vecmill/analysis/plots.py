@@ -1,6 +1,7 @@
 """Maps of the vectors: a matplotlib figure, or a web page that works offline."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterable
 from importlib import resources
@@ -10,7 +11,7 @@ import numpy as np
 
 from vecmill.analysis.layout import COLOURS, Layout, lay_out
 from vecmill.errors import InputError, require, warn
-from vecmill.files import PathLike, check_output, name_of, replacing
+from vecmill.files import PathLike, check_output, check_replaceable, name_of, replacing
 from vecmill.vectors.vectors import Key, Vectors
 
 if TYPE_CHECKING:
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 PAGE_KEYS, FIGURE_KEYS, NEIGHBOURS = 5000, 2000, 12
 _LONGEST_LABEL = 40
+# How our page, and matplotlib's pictures, begin.
+_PAGE_MARK = rb'<!doctype html>.{0,500}<title>Vectors</title>.*<script type="application/json" id="data">'
+_MARKS = {
+    ".html": _PAGE_MARK,
+    ".htm": _PAGE_MARK,
+    ".png": rb"\x89PNG.{0,100}Software\0Matplotlib",
+    ".svg": rb"<\?xml.{0,1000}<dc:title>Matplotlib",
+    ".pdf": rb"%PDF-1\.4\n%\xac\xdc \xab\xba\n",
+}
 _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei",
                    "Arial Unicode MS", "Segoe UI Emoji", "Noto Emoji", "Symbola")  # fmt: skip
 
@@ -104,13 +114,25 @@ def map_page(
 
 
 def save_map(
-    vectors: Vectors, path: PathLike, keys: Key | Iterable[Key] = (), *, title: str = "Vectors", **options: Any
+    vectors: Vectors,
+    path: PathLike,
+    keys: Key | Iterable[Key] = (),
+    *,
+    title: str = "Vectors",
+    force: bool = False,
+    **options: Any,
 ) -> None:
-    """Write a map as .html, .png, .svg or .pdf. The options are those of `plot`."""
+    """Write a map as .html, .png, .svg or .pdf. The options are those of `plot`.
+
+    A file that is neither an earlier page nor a matplotlib picture is replaced only with `force`.
+    """
     path = check_output(path)
     suffix = path.suffix.lower()
-    if suffix not in (".html", ".htm", ".png", ".svg", ".pdf"):
+    if suffix not in _MARKS:
         raise InputError(f"cannot tell what to draw in {name_of(path)}. End the name in .html, .png, .svg or .pdf.")
+    if not force:
+        mark = _MARKS[suffix]
+        check_replaceable(path, "a map of vectors", lambda head: bool(re.match(mark, head, re.DOTALL)))
     with replacing(path) as draft:
         if suffix.startswith(".htm"):
             draft.write_text(map_page(vectors, keys, title=title, **options), "utf-8")

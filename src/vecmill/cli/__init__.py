@@ -14,7 +14,7 @@ import typer
 import vecmill
 from vecmill.cli import classify, compare, convert, dataset, demo, embed, evaluate, info, plot, similar, train
 from vecmill.cli.output import fail, note
-from vecmill.errors import VecmillError
+from vecmill.errors import LearnedNothingWarning, VecmillError
 
 _CLOSED_PIPE = 141
 
@@ -47,6 +47,7 @@ def _with_plain_errors(verb: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            warnings.simplefilter("ignore", LearnedNothingWarning)  # the summary says it, with the other doubts
             try:
                 verb(**arguments)
                 sys.stdout.flush()

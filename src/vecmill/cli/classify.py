@@ -5,7 +5,7 @@ from typer import Option
 
 from vecmill.cli.common import Column, Encoding, Json, Limit, Model, load
 from vecmill.cli.output import note, show_json, show_table
-from vecmill.errors import quoted
+from vecmill.errors import plural, quoted
 
 
 def classify(
@@ -35,6 +35,11 @@ def classify(
         results = {"vectors": found.vectors, "TF-IDF": found.tfidf, "majority class": found.majority}
         rows = [(name, f"{accuracy:.3f}", f"{macro_f1:.3f}") for name, (accuracy, macro_f1) in results.items()]
         show_table([(f"{found.test_texts:,} test texts", "accuracy", "macro F1"), *rows])
+    shared = f"{plural(found.shared_texts, 'test text')} that the training table also holds"
+    if found.folds:
+        note(f"Cross-validated in {found.folds} folds, because of {shared}.")
+    elif found.shared_texts:
+        note(f"Left out {shared}.")
     if found.giveaway:
         note(
             f"warning: looking only for {' and '.join(map(quoted, found.giveaway.tokens))} labels "

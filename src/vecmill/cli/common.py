@@ -15,6 +15,7 @@ EVENTS = "Event tables"
 
 Model = Annotated[Path, Argument(help="A vecmill model, or a word2vec, GloVe, fastText .vec or Parquet file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace the output even if it is some other kind of file.")]
 Limit = Annotated[int | None, Option(help="Read only the first N vectors.", metavar="N")]
 Labels = Annotated[Path | None, Option(help="A table of keys and their titles, such as movies.csv.", metavar="TABLE")]
 Column = Annotated[

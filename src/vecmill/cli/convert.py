@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Encoding, Labels, Limit, Model, load
+from vecmill.cli.common import Encoding, Force, Labels, Limit, Model, load
 from vecmill.cli.output import note
 from vecmill.errors import plural
 
@@ -19,15 +19,12 @@ def convert(
     limit: Limit = None,
     labels: Labels = None,
     encoding: Encoding = None,
+    force: Force = False,
 ) -> None:
     """Write vectors in another format."""
-    from vecmill.files import check_output
-    from vecmill.vectors.formats import format_for
-    from vecmill.vectors.formats.word2vec_writer import metadata_path
+    from vecmill.vectors.formats import check_destination
 
-    format = format_for(check_output(output, [model, labels or model]), format)
-    if format == "projector":
-        check_output(metadata_path(output), [model, labels or model])
+    format = check_destination(output, format, force, [model, labels or model])
     vectors = load(model, limit, labels, encoding)
-    vectors.save(output, format)
+    vectors.save(output, format, force=force)
     note(f"Saved {plural(len(vectors), 'vector')} to {output} in the {format} format.")

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from vecmill.cli.common import Force
 from vecmill.cli.output import show_table
 from vecmill.errors import plural
 
@@ -13,8 +14,10 @@ def dataset(
     source: Annotated[
         Path | None, Option("--from", help="NLTK's zip or folder, or a label,text table.", show_default="download")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write NLTK's labelled tweets as train, test, dev-train and dev-test."""
     from vecmill.corpus.datasets import write_twitter_samples
 
-    show_table((path, plural(count, "tweet")) for path, count in write_twitter_samples(folder, source).items())
+    written = write_twitter_samples(folder, source, force)
+    show_table((path, plural(count, "tweet")) for path, count in written.items())

@@ -4,20 +4,25 @@ from typing import Annotated
 from typer import Option
 
 import vecmill
+from vecmill.cli.common import Force
 from vecmill.cli.output import note, show_table
 from vecmill.cli.train import summarize
 
 _WORDS = ("file", "integer", "error", "thread", "socket", "month", "unicode", "true", "list", "windows")
 
 
-def demo(output: Annotated[Path | None, Option("-o", "--output", help="Also save the model.")] = None) -> None:
+def demo(
+    output: Annotated[Path | None, Option("-o", "--output", help="Also save the model.")] = None, force: Force = False
+) -> None:
     """Train on Python's own documentation, and show some neighbours."""
     from vecmill.cli.progress import shown_progress
     from vecmill.corpus.datasets import python_documentation
 
     note("Training on the docstrings of Python's standard library.")
     with shown_progress() as on_progress:
-        vectors = vecmill.train(python_documentation(), output=output, device="cpu", on_progress=on_progress)
+        vectors = vecmill.train(
+            python_documentation(), output=output, force=force, device="cpu", on_progress=on_progress
+        )
     summarize(vectors)
     print()
     words = [word for word in _WORDS if word in vectors]

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Column, Encoding, Limit, Model, given, load
+from vecmill.cli.common import Column, Encoding, Force, Limit, Model, given, load
 from vecmill.cli.output import note
 from vecmill.errors import plural
 
@@ -15,17 +15,17 @@ def embed(
     column: Column = None,
     encoding: Encoding = None,
     limit: Limit = None,
+    force: Force = False,
 ) -> None:
     """Turn each text into the mean of its tokens' vectors."""
     from vecmill.files import check_output, files_in
     from vecmill.vectors.embedding import embedded_batches
     from vecmill.vectors.formats.matrices import write_matrix
 
-    check_output(output, [model, *files_in(inputs)])
+    path = check_output(output, [model, *files_in(inputs)])
     vectors = load(model, limit)
-    texts, empty = write_matrix(
-        output, embedded_batches(vectors, inputs, **given(column=column, encoding=encoding)), vectors.dim
-    )
+    batches = embedded_batches(vectors, inputs, **given(column=column, encoding=encoding))
+    texts, empty = write_matrix(path, batches, vectors.dim, force)
     note(f"Saved {plural(texts, 'vector')} to {output}.")
     if empty:
         note(f"warning: {empty:,} of them are zeros, as their texts hold no token that the model knows.")

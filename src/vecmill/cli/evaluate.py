@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from vecmill.cli.common import Column, Encoding, GroupBy, HoldOut, Json, Limit, Model, OrderBy, TimeFormat, given, load
-from vecmill.cli.output import show_json, show_table
+from vecmill.cli.output import note, show_json, show_table
+from vecmill.errors import plural
 
 
 def evaluate(
@@ -29,6 +30,10 @@ def evaluate(
         from vecmill.analysis.next_item import next_item_hit_rate
 
         hits = next_item_hit_rate(vectors, sets, k, encoding=encoding, **reading)
+        if hits.left_out:
+            note(f"Left out {plural(hits.left_out, 'event')} that the model was trained on.")
+        if hits.left_out is None:
+            note("warning: this file does not tell what it was trained on. The score holds only for unseen events.")
         result: object = hits._asdict()
         rows = [
             ("suggestions", f"hit rate at {hits.k}", "covered"),

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Encoding, Labels, Limit, Model, given, load
+from vecmill.cli.common import Encoding, Force, Labels, Limit, Model, given, load
 from vecmill.cli.output import note
 
 
@@ -20,6 +20,7 @@ def plot(
     labels: Labels = None,
     encoding: Encoding = None,
     limit: Limit = None,
+    force: Force = False,
 ) -> None:
     """Draw a map of the vectors."""
     from vecmill.analysis.plots import save_map
@@ -27,5 +28,5 @@ def plot(
 
     check_output(output, [model, labels or model])
     vectors = load(model, limit, labels, encoding)
-    save_map(vectors, output, keys or (), title=model.name, **given(count=count, neighbours=neighbours))
+    save_map(vectors, output, keys or (), title=model.name, force=force, **given(count=count, neighbours=neighbours))
     note(f"Saved {output}.")

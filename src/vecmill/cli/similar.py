@@ -1,16 +1,18 @@
 import contextlib
 import re
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from vecmill.cli.common import Encoding, Json, Labels, Limit, Model, load
 from vecmill.cli.output import fail, note, show_json, show_table
-from vecmill.errors import UnknownKeyError
+from vecmill.errors import UnknownKeyError, plural
 
 if TYPE_CHECKING:
-    from vecmill.vectors.vectors import Vectors
+    from vecmill.vectors.vectors import Neighbour, Vectors
 
 
 def similar(
@@ -20,29 +22,53 @@ def similar(
     ] = None,
     minus: Annotated[list[str] | None, Option(help="A key to subtract; may be repeated.", metavar="KEY")] = None,
     k: Annotated[int, Option("-k", min=1, help="How many neighbours to show.")] = 10,
+    exact: Annotated[bool, Option("--exact", help="Rank by cosine alone, however rare a key is.")] = False,
+    min_count: Annotated[int | None, Option(help="List only keys that were seen so often.", metavar="N")] = None,
+    among: Annotated[Path | None, Option(help="List only the keys in this list or table.", metavar="FILE")] = None,
     labels: Labels = None,
     encoding: Encoding = None,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Show the nearest neighbours of a key, or of a sum such as: king woman --minus man."""
+    """Show the nearest neighbours of a key, or of a sum such as: king woman --minus man.
+
+    A rare key must be nearer than a frequent one to come before it, so the cosines are not always in order.
+    """
+    from vecmill.vectors.key_lists import read_keys
+
     vectors = load(model, limit, labels, encoding)
+    candidates = read_keys(among, vectors, encoding) if among else None
+
+    def answer(keys: list[str], minus: list[str]) -> None:
+        nearest = vectors.most_similar(keys, k, minus=minus, exact=exact, min_count=min_count, among=candidates)
+        records = [_record(vectors, neighbour) for neighbour in nearest]
+        show_json(records) if as_json else show_table(map(_row, records))
+
     if keys or minus:
-        _show(vectors, keys or [], minus or [], k, as_json)
+        answer(keys or [], minus or [])
     else:
-        _prompt(vectors, k, as_json)
+        _prompt(vectors, answer)
 
 
-def _show(vectors: "Vectors", keys: list[str], minus: list[str], k: int, as_json: bool) -> None:
-    nearest = vectors.most_similar(keys, k, minus=minus)
-    label = vectors.labels.get
-    if as_json:
-        show_json([each._asdict() | ({"label": label(each.key)} if vectors.labels else {}) for each in nearest])
-    else:
-        show_table((f"{similarity:.3f}", key, label(key, "")) for key, similarity in nearest)
+def _record(vectors: "Vectors", neighbour: "Neighbour") -> dict[str, Any]:
+    record = neighbour._asdict()
+    if vectors.labels:
+        record["label"] = vectors.labels.get(neighbour.key)
+    if vectors.counts is not None:
+        record["count"] = int(vectors.counts[vectors.find(neighbour.key)])
+    return record
 
 
-def _prompt(vectors: "Vectors", k: int, as_json: bool) -> None:
+def _row(record: dict[str, Any]) -> list[str]:
+    row = [f"{record['similarity']:.3f}", record["key"]]
+    if "label" in record:
+        row.append(record["label"] or "")
+    if "count" in record:
+        row.append(f"seen {plural(record['count'], 'time')}")
+    return row
+
+
+def _prompt(vectors: "Vectors", answer: Callable[[list[str], list[str]], None]) -> None:
     is_person, failures = sys.stdin.isatty(), 0
     if is_person:
         with contextlib.suppress(ImportError):
@@ -52,7 +78,7 @@ def _prompt(vectors: "Vectors", k: int, as_json: bool) -> None:
         while True:
             if line := input("> " if is_person else "").strip():
                 try:
-                    _show(vectors, *_terms(vectors, line), k, as_json)
+                    answer(*_terms(vectors, line))
                 except UnknownKeyError as error:
                     note(str(error))
                     failures += 1

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import vecmill
-from vecmill.cli.common import EVENTS, READING, Column, Encoding, GroupBy, HoldOut, Json, OrderBy, TimeFormat, given
+from vecmill.cli.common import (
+    EVENTS,
+    READING,
+    Column,
+    Encoding,
+    Force,
+    GroupBy,
+    HoldOut,
+    Json,
+    OrderBy,
+    TimeFormat,
+    given,
+)
 from vecmill.cli.output import note, show_json
 from vecmill.errors import plural
 from vecmill.settings import CHECKPOINT_SECONDS, ITEM_WINDOW, WORD_WINDOW, Settings, flag
@@ -30,6 +42,7 @@ def _switch(name: str, text: str, panel: str = MODEL) -> Any:
 def train(
     inputs: Annotated[list[Path], Argument(help="Text files, tables or folders; - for standard input.")],
     output: Annotated[Path, Option("-o", "--output", help="The model to write, such as model.safetensors.")],
+    force: Force = False,
     as_json: Json = False,
     dim: Annotated[int | None, _setting("dim", "Numbers in each vector.")] = None,
     window: Annotated[

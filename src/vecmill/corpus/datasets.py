@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vecmill.errors import InputError, quoted, require
-from vecmill.files import PathLike, check_output, expanded, name_of, writing
+from vecmill.files import PathLike, check_output, check_replaceable, expanded, name_of, writing
 
 _DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 _SKIPPED_FOLDERS = {"test", "tests", "idle_test", "site-packages", "dist-packages", "encodings", "__pycache__"}
@@ -38,24 +38,29 @@ def _sources(folder: Path) -> Iterator[Path]:
             yield from _sources(path)
 
 
-def write_twitter_samples(folder: PathLike, source: PathLike | None = None) -> dict[Path, int]:
+def write_twitter_samples(folder: PathLike, source: PathLike | None = None, force: bool = False) -> dict[Path, int]:
     """Write the four splits as JSON lines, negatives first. Return the number of tweets in each file."""
     folder = expanded(folder)
-    for split in _SPLITS if source and folder.is_dir() else ():
-        check_output(folder / f"{split}.jsonl", [source or ""])
     tweets = _read_tweets(_from_nltk() if source is None else expanded(source))
     folder.mkdir(parents=True, exist_ok=True)
-    written = {}
-    for split, (start, end) in _SPLITS.items():
-        records = [
-            {"label": label, "text": text}
-            for label, texts in tweets.items()
-            for text in texts[-(-len(texts) * start // 100) : -(-len(texts) * end // 100)]
-        ]
-        with writing(path := folder / f"{split}.jsonl") as stream:
-            stream.writelines(json.dumps(record, ensure_ascii=False).encode() + b"\n" for record in records)
-        written[path] = len(records)
-    return written
+    contents = {folder / f"{split}.jsonl": _json_lines(tweets, *part) for split, part in _SPLITS.items()}
+    for path, content in contents.items():
+        check_output(path, [source] if source else [])
+        if not force:  # a train.jsonl of the user's own may have the very same fields
+            check_replaceable(path, "this data set's own split", content.startswith)
+    for path, content in contents.items():
+        with writing(path) as stream:
+            stream.write(content)
+    return {path: content.count(b"\n") for path, content in contents.items()}
+
+
+def _json_lines(tweets: dict[str, list[str]], start: int, end: int) -> bytes:
+    records = [
+        {"label": label, "text": text}
+        for label, texts in tweets.items()
+        for text in texts[-(-len(texts) * start // 100) : -(-len(texts) * end // 100)]
+    ]
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
 
 
 def _from_nltk() -> Path:

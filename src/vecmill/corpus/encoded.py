@@ -3,7 +3,7 @@
 import itertools
 import json
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,14 @@ import numpy as np
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.phrases import find_and_join_phrases
+from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.corpus.reader import Reader
 from vecmill.corpus.share import ALONE, Share
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.spool import Spool, naming_full_disk
 from vecmill.corpus.strings import MISSING, NEWLINE, StringTable, pack
 from vecmill.corpus.tally import Tally
-from vecmill.corpus.vocabulary import Vocabulary, choose_vocabulary
+from vecmill.corpus.vocabulary import NOTHING_EARLIER, Earlier, Vocabulary, choose_vocabulary
 from vecmill.files import name_of
 from vecmill.jit import compiled
 from vecmill.machine import usable_cores
@@ -35,6 +36,8 @@ class EncodedCorpus:
     baskets: bool
     is_items: bool
     ids_checksum: int
+    rare: RareCounts = NO_RARE_COUNTS
+    groups: Array | None = None  # of an event table, their fingerprints
 
     def has_pairs(self) -> bool:
         return _has_pairs(self.ids)
@@ -49,9 +52,9 @@ def encode(
     settings: Settings,
     share: Share = ALONE,
     on_tokens: Callable[[int], None] = lambda _: None,
-    always_keep: Sequence[str] = (),
+    earlier: Earlier = NOTHING_EARLIER,
 ) -> EncodedCorpus:
-    """`on_tokens` hears how many have been read. Keys in `always_keep` are exempt from the minimum count."""
+    """`on_tokens` hears how many have been read."""
     part, kept = share.part_of(corpus)
     reader, spool, tally = Reader(part, settings.seed), Spool(), Tally()
     encoder = Encoder(corpus.chosen_tokenizer, settings.threads or usable_cores())
@@ -68,7 +71,7 @@ def encode(
     name = name_of(corpus.paths[0]) if len(corpus.paths) == 1 else "the corpus"
     with naming_full_disk():
         totals = tally.totals(share.gather)
-        vocabulary, tokens = choose_vocabulary(totals, settings.min_count, settings.max_vocabulary, name, always_keep)
+        vocabulary, tokens, rare = choose_vocabulary(totals, settings.min_count, settings.max_vocabulary, name, earlier)
     _renumber(spool, tally, table_of_chunk, vocabulary)
     tokenizer = reader.tokenizer
     if settings.phrases:
@@ -76,7 +79,16 @@ def encode(
         tokenizer = replace(tokenizer, phrases=phrases)
     is_items = corpus.group_by is not None or corpus.baskets
     return EncodedCorpus(
-        spool.mapped(), vocabulary, tokens, tokenizer, reader.column, corpus.baskets, is_items, spool.checksum
+        ids=spool.mapped(),
+        vocabulary=vocabulary,
+        tokens=tokens,
+        tokenizer=tokenizer,
+        column=reader.column,
+        baskets=corpus.baskets,
+        is_items=is_items,
+        ids_checksum=spool.checksum,
+        rare=rare,
+        groups=None if corpus.group_by is None else reader.groups.result(),
     )
 
 

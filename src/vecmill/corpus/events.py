@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from vecmill.corpus.blocks import Block, token_block
 from vecmill.corpus.cells import WHOLE_NUMBER
+from vecmill.corpus.fingerprints import GroupTally, fingerprints_of
 from vecmill.corpus.source import Corpus
 from vecmill.corpus.tables import Table, as_text
 from vecmill.corpus.times import gap_length, has_unit, time_expression
@@ -153,7 +154,7 @@ def _database() -> Iterator[duckdb.DuckDBPyConnection]:
             ) from error
 
 
-def event_blocks(corpus: Corpus, seed: int) -> Iterator[Block]:
+def event_blocks(corpus: Corpus, seed: int, groups: GroupTally) -> Iterator[Block]:
     if corpus.gap is not None:
         gap_length(corpus.gap)  # refuses a wrong one before any reading
     with _database() as database:
@@ -165,6 +166,7 @@ def event_blocks(corpus: Corpus, seed: int) -> Iterator[Block]:
             owners, items, times = batch[0], batch[1].cast(pa.large_string()), batch[2].to_numpy()
             changes = pc.not_equal(owners[1:], owners[:-1]).to_numpy(zero_copy_only=False)
             is_first = np.r_[owners[0].as_py() != last_owner, changes]
+            groups.add(fingerprints_of(token_block(items, np.zeros(0, np.int64))), np.flatnonzero(is_first))
             is_first |= np.diff(times, prepend=last_time) > _gap_in_own_unit(corpus.gap, times)
             last_owner, last_time = owners[-1].as_py(), times[-1]
             yield token_block(items, np.flatnonzero(is_first))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vecmill.corpus.blocks import Block, file_blocks, text_blocks, token_block
+from vecmill.corpus.fingerprints import GroupTally
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, quoted
 from vecmill.text.chinese import ScriptCensus
@@ -29,6 +30,7 @@ class Reader:
     def __init__(self, corpus: Corpus, seed: int = 0) -> None:
         self.corpus, self._seed = corpus, seed
         self.column: str | None = None
+        self.groups = GroupTally()
         self._had_text = False
         self._census = ScriptCensus()
 
@@ -42,7 +44,7 @@ class Reader:
         if self.corpus.group_by is not None:
             from vecmill.corpus.events import event_blocks
 
-            yield from event_blocks(self.corpus, self._seed)
+            yield from event_blocks(self.corpus, self._seed, self.groups)
             return
         for part in self.corpus.parts():
             if isinstance(part, Path):

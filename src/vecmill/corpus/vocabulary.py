@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array
+from vecmill.corpus.fingerprints import RareTally, short_fingerprints
+from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.corpus.strings import MISSING, StringTable, pack
 from vecmill.corpus.tally import Counted
 from vecmill.errors import InputError, plural, quoted
@@ -18,6 +20,16 @@ class Vocabulary(NamedTuple):
     counts: Array
 
 
+class Earlier(NamedTuple):
+    """What a model to go on from knows of its corpora."""
+
+    keys: Sequence[str] = ()
+    rare: RareCounts = NO_RARE_COUNTS
+
+
+NOTHING_EARLIER = Earlier()
+
+
 def ranked(keys: list[str], counts: Array, most: int | None) -> tuple[Vocabulary, Array]:
     """The `most` most frequent keys, and where each stood among those given."""
     order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
@@ -26,20 +38,27 @@ def ranked(keys: list[str], counts: Array, most: int | None) -> tuple[Vocabulary
 
 
 def choose_vocabulary(
-    parts: Iterable[Counted], min_count: int, most: int | None, name: str, always_keep: Sequence[str]
-) -> tuple[Vocabulary, int]:
-    """The vocabulary, and the number of all tokens, in it or not."""
+    parts: Iterable[Counted], min_count: int, most: int | None, name: str, earlier: Earlier
+) -> tuple[Vocabulary, int, RareCounts]:
+    """The vocabulary, the number of all tokens, and the counts of those that are too rare.
+
+    An earlier model's keys stay however rare they are here, and its rare keys' counts add to the new ones.
+    """
     keys: list[str] = []
     counts, tokens, commonest = np.zeros(0, np.int64), 0, (0, "")
-    exempt = StringTable()
-    exempt.add(pack(always_keep))
+    exempt, rare = StringTable(), RareTally()
+    exempt.add(pack(earlier.keys))
     for part in parts:
         if not len(part.counts):
             continue
         tokens += int(part.counts.sum())
         top = part.select(part.counts.argmax(0, keepdims=True))
         commonest = max(commonest, (int(top.counts[0]), top.strings.decode()[0]))
-        frequent = part.select(np.flatnonzero((part.counts >= min_count) | (exempt.find(part.strings) != MISSING)))
+        fingerprints = short_fingerprints(part.strings)
+        is_frequent = part.counts + earlier.rare.counts_of(fingerprints) >= min_count
+        is_kept = is_frequent | (exempt.find(part.strings) != MISSING)
+        rare.add(fingerprints[~is_kept], part.counts[~is_kept])
+        frequent = part.select(np.flatnonzero(is_kept))
         keys += frequent.strings.decode()
         counts = np.r_[counts, frequent.counts]
         if most and len(keys) > 2 * most:
@@ -51,4 +70,4 @@ def choose_vocabulary(
             f"no word in {name} occurs {min_count:,} times (it has {plural(tokens, 'token')}; the most frequent, "
             f"{quoted(commonest[1])}, occurs {plural(commonest[0], 'time')}). Try --min-count 1, or more text."
         )
-    return ranked(keys, counts, most)[0], tokens
+    return ranked(keys, counts, most)[0], tokens, rare.result()

@@ -1,7 +1,7 @@
 """Finding files, opening inputs, and writing outputs."""
 
 from vecmill.files.inputs import HEAD, Input, as_utf8, check_encoding, open_bytes, open_text
-from vecmill.files.outputs import check_output, remove_leftovers, replacing, scratch_folder, writing
+from vecmill.files.outputs import check_output, check_replaceable, remove_leftovers, replacing, scratch_folder, writing
 from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, files_in, name_of, suffix_of
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "as_utf8",
     "check_encoding",
     "check_output",
+    "check_replaceable",
     "expanded",
     "files_in",
     "name_of",

@@ -6,6 +6,7 @@ import gzip
 import lzma
 import os
 import shutil
+import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from vecmill.errors import InputError, printable
+from vecmill.files.inputs import HEAD, open_bytes
 from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, name_of
 
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
@@ -29,11 +31,40 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
         raise InputError(f"the output {printable(str(path))} is not a plain file. Give a file name.")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {name_of(path)}: the folder {name_of(path.parent)} does not exist. Create it.")
-    if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+    if path.exists() and any(_is_same_file(path, Path(other)) for other in inputs):
         raise InputError(f"the output {name_of(path)} is also an input. Choose another name.")
     with _naming_failures(path):
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
     return path
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    try:
+        other_status = os.fstat(sys.stdin.fileno()) if other == STANDARD_INPUT else other.stat()
+    except OSError:
+        return False
+    return os.path.samestat(path.stat(), other_status)
+
+
+def check_replaceable(path: Path, kind: str, is_that_kind: Callable[[bytes], bool]) -> None:
+    """Refuse a file that is neither empty nor an earlier output of this kind, as judged by its first bytes."""
+    if not path.exists() or not path.stat().st_size:
+        return
+    with contextlib.suppress(InputError):  # what cannot be read is not ours
+        if is_that_kind(_head_of(path)):
+            return
+    raise InputError(
+        f"{name_of(path)} exists and is not {kind}, so it was left alone. "
+        "Choose another name, or replace it with --force (in Python, force=True)."
+    )
+
+
+def _head_of(path: Path) -> bytes:
+    if path.suffix.lower() in _COMPRESSORS:
+        with open_bytes(path) as stream:
+            return stream.head
+    with _naming_failures(path), path.open("rb") as file:
+        return file.read(HEAD)
 
 
 @contextlib.contextmanager

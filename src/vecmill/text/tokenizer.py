@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from vecmill.errors import SettingsError, quoted
 from vecmill.text.keys import key_of
+from vecmill.text.lexicon import Lexicon
 from vecmill.text.markup import one_line, without_markup
 
 NAMES = ("words", "tweet", "whitespace")
@@ -25,6 +26,13 @@ class Tokenizer:
     simplify_chinese: bool = False
     phrases: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     function: TokenizerFunction | None = field(default=None, compare=False)
+    lexicon: Lexicon | None = field(default=None, compare=False, repr=False)  # for vectors from elsewhere
+
+    @classmethod
+    def guessed_from(cls, keys: list[str]) -> "Tokenizer":
+        """For vectors that do not say how their text was read."""
+        lexicon = Lexicon(keys)
+        return cls("tweet" if lexicon.is_from_tweets() else "words", lexicon.is_cased(), lexicon=lexicon)
 
     def separate(self, text: str) -> str:
         """The text with spaces between its tokens and nothing else; line breaks stay.
@@ -33,6 +41,11 @@ class Tokenizer:
         """
         if self.name == GIVEN:
             return text
+        if self.lexicon:
+            return self.lexicon.separate(text, lambda pieces: self._separate(pieces, True), self.keep_case)
+        return self._separate(text, self.keep_case)
+
+    def _separate(self, text: str, keep_case: bool) -> str:
         # Imported here, since a query for a key that is spelled right needs no patterns compiled.
         from vecmill.text import chinese, words
 
@@ -41,9 +54,9 @@ class Tokenizer:
         if self.name == "tweet":
             from vecmill.text.tweets import separate_tweet
 
-            return separate_tweet(text, self.keep_case)
+            return separate_tweet(text, keep_case)
         separate = words.separate_words if self.name == "words" else words.separate_at_whitespace
-        return separate(text, self.keep_case)
+        return separate(text, keep_case)
 
     def split(self, text: str) -> list[str]:
         """The tokens, before any phrase is joined."""
@@ -90,7 +103,8 @@ class Tokenizer:
 
     def replaced_by(self, choice: str | TokenizerFunction) -> "Tokenizer":
         """Another way to split, with the same case and phrases."""
-        return replace(tokenizer_for(choice, self.keep_case and self.name != CUSTOM), phrases=self.phrases)
+        other = tokenizer_for(choice, self.keep_case and self.name != CUSTOM)
+        return replace(other, phrases=self.phrases, lexicon=self.lexicon if other.name in NAMES else None)
 
 
 def _loses_symbols(key: str, tokens: list[str]) -> bool:

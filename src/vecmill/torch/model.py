@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
 
 from vecmill.arrays import Array
 from vecmill.errors import InputError, quoted
-from vecmill.settings import Settings
+from vecmill.settings import Settings, checked
 from vecmill.text.tokenizer import Tokenizer
 from vecmill.training.objective import centre, negative_chances
+from vecmill.training.reference import pair_losses
 from vecmill.vectors.vectors import Vectors
 
 
@@ -19,10 +19,12 @@ class SkipGramModel(nn.Module):
     """Learns to tell a word's real contexts from random words. `counts[i]` is how often id i occurs.
 
     With `tied`, one table serves centres and contexts. With `sparse`, gradients hold only the rows of
-    the batch, which suits large vocabularies and needs SGD, Adagrad or SparseAdam.
+    the batch, which suits large vocabularies and needs SGD, Adagrad or SparseAdam. `offset` is taken off
+    every score: word2vec has none, and `vecmill.train` uses log(negatives).
     """
 
     cumulative: Tensor
+    offset = 0.0
 
     def __init__(
         self,
@@ -33,10 +35,12 @@ class SkipGramModel(nn.Module):
         tied: bool = False,
         sparse: bool = False,
         negative_exponent: float = Settings.negative_exponent,
+        offset: float = 0.0,
     ) -> None:
         super().__init__()
         Settings(dim=dim, negatives=negatives, negative_exponent=negative_exponent)  # refuses what is out of range
-        counts, self.negatives = _checked_counts(counts), negatives
+        counts = _checked_counts(counts)
+        self.negatives, self.offset = negatives, checked("offset", offset, float, -100, 100)
         self.inputs = nn.Embedding(len(counts), dim, sparse=sparse)
         self.outputs = self.inputs if tied else nn.Embedding(len(counts), dim, sparse=sparse)
         # Small at first: standard normal rows would saturate every sigmoid.
@@ -52,10 +56,7 @@ class SkipGramModel(nn.Module):
 
     def losses(self, centres: Tensor, contexts: Tensor, negatives: Tensor) -> tuple[Tensor, Tensor]:
         """The loss of each pair's real context, and of each of its negatives."""
-        centre_rows = self.inputs(centres)  # pairs x dim
-        real = (centre_rows * self.outputs(contexts)).sum(-1)  # pairs
-        random = (centre_rows[:, None] * self.outputs(negatives)).sum(-1)  # pairs x negatives
-        return -logsigmoid(real), -logsigmoid(-random)
+        return pair_losses(self.inputs(centres), self.outputs(contexts), self.outputs(negatives), self.offset)
 
     def forward(self, centres: Tensor, contexts: Tensor) -> Tensor:
         """The mean loss per pair. The ids may be on any device, in two tensors of any one shape."""

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +13,15 @@ import numpy as np
 
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import PathLike, expanded, name_of, remove_leftovers
-from vecmill.settings import flag
+from vecmill.settings import Settings, flag
 from vecmill.training.backend import Tables
+from vecmill.training.plan import Plan
 from vecmill.training.schedule import Position
 from vecmill.vectors.formats.tensors import MALFORMED, read_tensors, write_tensors
 from vecmill.vectors.parts import finite
 
-VERSION = 1
+VERSION = 2
+_CHOSEN = "window", "epochs", "learning_rate", "subsample"
 
 
 class Saved(NamedTuple):
@@ -28,14 +31,16 @@ class Saved(NamedTuple):
 
 
 class Checkpoint:
-    """`options` are the settings that define the run, as they were given."""
+    """An unfinished run, which goes on as it began even if a later release would choose otherwise."""
 
-    def __init__(self, output: PathLike, options: dict[str, Any]) -> None:
+    def __init__(self, output: PathLike) -> None:
         self.path = expanded(f"{os.fspath(output)}.checkpoint")
-        self._options = options
+        self.first_version = VERSION  # of the format that the run began under
+        self._options: dict[str, Any] = {}  # the settings that define the run, as they were given
+        self._chosen: dict[str, Any] = {}  # and as they were chosen
 
-    def check(self, resume: bool) -> None:
-        """Refuse, before any reading, to overwrite a checkpoint or to go on with other settings."""
+    def open(self, resume: bool) -> None:
+        """Learn how the run began, if it has. Refuse to overwrite a checkpoint."""
         if not self.path.exists():
             return
         if not resume:
@@ -43,18 +48,36 @@ class Checkpoint:
                 f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, "
                 "or delete it to start afresh."
             )
-        description = read_tensors(self.path, "checkpoint", VERSION)[0]
+        description = read_tensors(self.path, "checkpoint", VERSION).description
+        if description["version"] == 1:
+            description |= {"first_version": 1, "chosen": {}}
         with self._naming_damage():
-            saved = {**description["options"]}
-        for name, value in self._options.items():
-            if (before := saved.get(name, value)) != value:
+            self._options, self._chosen = {**description["options"]}, {**description["chosen"]}
+            self.first_version = description["first_version"]
+
+    def keep_to(self, options: dict[str, Any]) -> None:
+        """Refuse, before any reading, to go on with other settings."""
+        for name, value in options.items():
+            if (before := self._options.get(name, value)) != value:
                 raise SettingsError(
                     f"{name_of(self.path)} was trained with {_spelled(name, before)}, and this run has "
                     f"{_spelled(name, value)}. Use the same settings, or delete the checkpoint."
                 )
+        self._options = options
+
+    def as_it_began(self, settings: Settings) -> Settings:
+        with self._naming_damage():
+            return replace(settings, **{name: self._chosen[name] for name in _CHOSEN if name in self._chosen})
+
+    def follow(self, plan: Plan) -> Plan:
+        """The plan with the offset that the run began with. Its choices go into every later checkpoint."""
+        plan = replace(plan, offset=self._chosen.get("offset", plan.offset))
+        self._chosen = {name: getattr(plan.settings, name) for name in _CHOSEN} | {"offset": plan.offset}
+        return plan
 
     def read(self, corpus: str, dim: int, epochs: int, into: Tables) -> Saved:
-        description, tensors = read_tensors(self.path, "checkpoint", VERSION)
+        description, tensors, checksums = read_tensors(self.path, "checkpoint", VERSION)
+        checksums.verify()
         if description.get("corpus") != corpus:
             raise InputError(
                 f"the corpus has changed since {name_of(self.path)} was written. Use the same corpus, "
@@ -81,7 +104,8 @@ class Checkpoint:
             raise InputError(f"{name_of(self.path)} is damaged ({error}). Delete it to start afresh.") from error
 
     def write(self, saved: Saved, tables: Tables) -> None:
-        write_tensors(self.path, "checkpoint", VERSION, {"options": self._options, **saved._asdict()}, tables._asdict())
+        beginning = {"options": self._options, "chosen": self._chosen, "first_version": self.first_version}
+        write_tensors(self.path, "checkpoint", VERSION, beginning | saved._asdict(), tables._asdict())
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)

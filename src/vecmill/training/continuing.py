@@ -1,63 +1,184 @@
-"""Going on from earlier vectors. Only the keys of the new text are trained; the others are carried over unchanged."""
+"""Going on from earlier vectors. Only the keys of the new text are trained; the others are carried over unchanged.
+
+Training on the new text alone would forget the old. So a known key ends between where it was and where training
+took it, by its counts: seen 900 times before and 100 times now, it moves a tenth of the way.
+"""
+
+import math
+import zlib
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.corpus.vocabulary import Vocabulary
+from vecmill.corpus.fingerprints import joined_rare_counts, short_fingerprints
+from vecmill.corpus.rare import NO_RARE_COUNTS
+from vecmill.corpus.strings import pack
+from vecmill.corpus.vocabulary import NOTHING_EARLIER, Earlier, Vocabulary
 from vecmill.errors import SettingsError
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
-from vecmill.training.tables import blend
-from vecmill.vectors.parts import TrainingState, finite
+from vecmill.training.objective import mean_to_take_off, score_offset
+from vecmill.training.tables import OUTPUT_SHARE, Learned, blend
+from vecmill.vectors.evidence import estimated_counts, estimated_dispersion
+from vecmill.vectors.parts import Run, TrainingState, finite
 from vecmill.vectors.vectors import Vectors
+
+# For vectors from other tools. Measured on new words in news and tweets, from our exports and from gensim's CBOW.
+_ASSUMED_COUNT = 100  # of each key, where not even their order tells
+_USUAL_LENGTH = 3  # of a trained row
+_OUTPUT_LIKENESS = 0.3  # an output row starts as this much of the key's vector
+
+
+def known_to(earlier: Vectors | None) -> Earlier:
+    if earlier is None:
+        return NOTHING_EARLIER
+    return Earlier(earlier.keys, earlier.run.rare if earlier.run else NO_RARE_COUNTS)
+
+
+def identity_of(earlier: Vectors | None) -> str | None:
+    """How checkpoints and the record of a run name the model that it started from."""
+    if earlier is None:
+        return None
+    return f"{len(earlier):,} keys, checksum {zlib.crc32(earlier.matrix[:1000].tobytes()):x}"
+
+
+class _Start(NamedTuple):
+    """The known keys as training takes them. The earlier vectors are `vectors * scales + shift`."""
+
+    vectors: FloatArray
+    outputs: FloatArray
+    scales: FloatArray
+    shift: FloatArray
 
 
 class Continuation:
-    def __init__(self, earlier: Vectors, vocabulary: Vocabulary) -> None:
+    """With `weighs_earlier` off, known keys go all the way to where training takes them."""
+
+    def __init__(self, earlier: Vectors, vocabulary: Vocabulary, weighs_earlier: bool) -> None:
         self._earlier, self._vocabulary = earlier, vocabulary
         self._earlier_rows = earlier.rows_of(vocabulary.keys)
         self._is_known = self._earlier_rows >= 0
-        # `finish` makes two tables for all keys. Finding no room for them then would lose the whole run.
-        needed = 8 * earlier.dim * (len(earlier) + int((~self._is_known).sum()) + len(vocabulary.keys))
+        self._known_rows = self._earlier_rows[self._is_known]
+        self._new_keys = [vocabulary.keys[row] for row in np.flatnonzero(~self._is_known).tolist()]
+        self._check_memory()
+        for table in (earlier.matrix, *(earlier.state[:2] if earlier.state else ())):
+            finite(table, "the tables to start from")
+
+        counts = earlier.counts if earlier.counts is not None else estimated_counts(earlier.keys)
+        counts = np.full(len(earlier), _ASSUMED_COUNT) if counts is None else counts
+        counts = counts * weighs_earlier
+        self.earlier_tokens = int(counts.sum())
+        new_counts = vocabulary.counts[self._is_known]
+        self._shares = (new_counts / (new_counts + counts[self._known_rows])).astype(np.float32)
+        self._mean = earlier.state.mean if earlier.state else np.zeros(earlier.dim, np.float32)
+        self._output_share = earlier.state.output_share if earlier.state else OUTPUT_SHARE
+
+    def _check_memory(self) -> None:
+        """`finish` makes two tables for all keys. Finding no room for them then would lose the whole run."""
+        earlier = self._earlier
+        needed = 8 * earlier.dim * (len(earlier) + len(self._new_keys) + len(self._vocabulary.keys))
         if needed > (memory := usable_memory()):
             raise SettingsError(
                 f"going on from {len(earlier):,} keys needs {gigabytes(needed)} of memory, and there are "
                 f"{gigabytes(memory)}. Keep fewer of them first, with vecmill convert --limit."
             )
-        # Vectors from elsewhere come without output rows, which then start at zero, as in a fresh run.
-        zeros = np.zeros(earlier.dim, np.float32)
-        self._state = earlier.state or TrainingState(np.broadcast_to(zeros, earlier.matrix.shape), zeros, 0.0)
-        for table in (earlier.matrix, *(earlier.state[:2] if earlier.state else ())):
-            finite(table, "the tables to start from")
+
+    def offset(self, negatives: int) -> float:
+        """The earlier model's. With more negatives every score should be lower, which the offset then sees to."""
+        state, run = self._earlier.state, self._earlier.run
+        if state is None:
+            return score_offset(negatives)
+        return state.offset + (math.log(negatives / run.settings["negatives"]) if run else 0)
+
+    def _start(self) -> _Start:
+        earlier = self._earlier
+        vectors = earlier.matrix[self._known_rows]
+        if earlier.state:
+            outputs = earlier.state.outputs[self._known_rows]
+            return _Start(vectors, outputs, np.ones((len(vectors), 1), np.float32), np.zeros_like(self._mean))
+        # Vectors from other tools have no output rows, and may have any length and any common direction.
+        shift = mean_to_take_off(earlier.matrix)
+        vectors -= shift
+        scales = np.linalg.norm(vectors, axis=1, keepdims=True) / _USUAL_LENGTH
+        scales[scales == 0] = 1
+        vectors /= scales
+        return _Start(vectors, _OUTPUT_LIKENESS * vectors, scales, shift)
 
     def fill(self, tables: Tables) -> None:
-        earlier, (outputs, mean, output_share) = self._earlier, self._state
-        inputs, rows = tables.inputs[:, : earlier.dim], self._earlier_rows[self._is_known]
-        inputs[self._is_known] = earlier.matrix[rows] + mean - output_share * outputs[rows]
-        tables.outputs[self._is_known, : earlier.dim] = outputs[rows]
-        for row in np.flatnonzero(~self._is_known).tolist() if earlier.subwords else ():
-            if earlier.subwords and (guess := earlier.subwords.vector(self._vocabulary.keys[row])) is not None:
-                inputs[row] = guess + mean
+        start, subwords = self._start(), self._earlier.subwords
+        inputs, outputs = (table[:, : self._earlier.dim] for table in tables)
+        inputs[self._is_known] = start.vectors + self._mean - self._output_share * start.outputs
+        outputs[self._is_known] = start.outputs
+        if subwords and self._earlier.state:
+            for row, key in zip(np.flatnonzero(~self._is_known), self._new_keys, strict=True):
+                if (guess := subwords.vector(key)) is not None:
+                    inputs[row] = guess + self._mean
 
-    def finish(self, tables: Tables) -> tuple[list[str], FloatArray, Array | None, TrainingState]:
-        """The keys, vectors, counts and state of the earlier keys and the new ones together."""
-        earlier, is_known, state = self._earlier, self._is_known, self._state
-        trained, trained_outputs = blend(tables, earlier.dim, state.output_share)
-        # Whatever moved all trained words alike is taken off, so that they stay comparable with the others.
-        drift = trained[is_known] - earlier.matrix[self._earlier_rows[is_known]] if is_known.any() else trained
-        mean = drift.mean(0, np.float64).astype(np.float32)
-
-        keys = earlier.keys + [key for key, known in zip(self._vocabulary.keys, is_known, strict=True) if not known]
+    def finish(self, tables: Tables, dispersion: Array, offset: float) -> Learned:
+        """The earlier keys and the new ones together."""
+        earlier, is_known = self._earlier, self._is_known
+        trained, trained_outputs, mean = self._weighed(tables)
+        keys = earlier.keys + self._new_keys
         rows = np.where(is_known, self._earlier_rows, len(earlier) + np.cumsum(~is_known) - 1)
-        order, counts = np.arange(len(keys)), None
+        order, counts, all_dispersion = np.arange(len(keys)), None, None
         if earlier.counts is not None:
-            counts = np.pad(earlier.counts, (0, len(keys) - len(earlier)))
+            once_rare = known_to(earlier).rare.counts_of(short_fingerprints(pack(self._new_keys)))
+            counts = np.r_[earlier.counts, once_rare]
             counts[rows] += self._vocabulary.counts
             order = np.argsort(-counts, kind="stable")
             keys, counts = [keys[row] for row in order.tolist()], counts[order]
+            all_dispersion = self._joined_dispersion(rows, dispersion)[order]
         places = np.argsort(order)
-        self.was_trained = np.isin(order, rows)
-        vectors, outputs = np.empty((2, len(keys), earlier.dim), np.float32)
-        vectors[places[: len(earlier)]], outputs[places[: len(earlier)]] = earlier.matrix, state.outputs
-        vectors[places[rows]], outputs[places[rows]] = trained - mean, trained_outputs
-        return keys, vectors, counts, TrainingState(outputs, mean, state.output_share)
+
+        def joined(earlier_table: FloatArray, trained_table: FloatArray) -> FloatArray:
+            table = np.empty((len(keys), earlier.dim), np.float32)
+            table[places[: len(earlier)]], table[places[rows]] = earlier_table, trained_table
+            return table
+
+        shares = np.zeros(len(keys), np.float32)
+        shares[places[self._known_rows]], shares[places[len(earlier) :]] = self._shares, 1
+        state = None
+        if earlier.state:
+            state = TrainingState(joined(earlier.state.outputs, trained_outputs), mean, self._output_share, offset)
+        return Learned(keys, joined(earlier.matrix, trained), counts, all_dispersion, state, shares)
+
+    def with_earlier(self, run: Run) -> Run:
+        """The record of this run, which also covers what the earlier model had seen."""
+        all_groups = [each.groups for each in (run, self._earlier.run) if each and each.groups is not None]
+        return replace(
+            run,
+            settings=run.settings | {"start_from": identity_of(self._earlier)},
+            groups=np.unique(np.concatenate(all_groups)) if all_groups else None,
+            rare=joined_rare_counts(known_to(self._earlier).rare, run.rare, self._new_keys),
+        )
+
+    def _joined_dispersion(self, rows: Array, dispersion: Array) -> Array:
+        earlier = self._earlier
+        before = (
+            estimated_dispersion(earlier.keys, earlier.counts) if earlier.dispersion is None else earlier.dispersion
+        )
+        joined = np.r_[before, np.zeros(len(self._new_keys), np.int64)]
+        joined[rows] += dispersion
+        return joined
+
+    def _weighed(self, tables: Tables) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The new text's keys: their vectors and output rows, and the mean that was taken off the vectors."""
+        start, is_known = self._start(), self._is_known
+        vectors, outputs = blend(tables, self._earlier.dim, self._output_share)
+        if not is_known.any():
+            mean = vectors.mean(0, np.float64).astype(np.float32)
+            return vectors - mean, outputs, mean
+        # Whatever moved all trained words alike is taken off, so that they stay comparable with the others.
+        mean = (vectors[is_known] - start.vectors).mean(0, np.float64).astype(np.float32)
+        vectors -= mean
+        for table, way_back in ((vectors, start.vectors), (outputs, start.outputs)):
+            way_back -= table[is_known]
+            way_back *= 1 - self._shares[:, None]
+            table[is_known] += way_back
+        scales = np.full((len(vectors), 1), np.median(start.scales))
+        scales[is_known] = start.scales
+        vectors *= scales
+        vectors += start.shift
+        return vectors, outputs, mean + (1 - self._shares.mean()) * (self._mean - mean)

@@ -12,7 +12,7 @@ from vecmill.arrays import Array
 from vecmill.errors import TrainingError
 from vecmill.training.backend import Backend
 from vecmill.training.checkpoint import Checkpoint, Saved, Stopped, deferred_signals
-from vecmill.training.objective import RISKY_RATE, untrained_loss
+from vecmill.training.objective import RISKY_RATE, ignorant_loss, untrained_loss
 from vecmill.training.plan import Plan
 from vecmill.training.progress import Progress
 from vecmill.training.schedule import Position, piece_length, rounds_from
@@ -36,7 +36,7 @@ class Loop:
         plan, team = self.plan, self.team
         rounds, piece = self._divide_epoch()
         started = saved_at = time.perf_counter()
-        wants_checkpoint = False
+        wants_checkpoint, coin_toss = False, untrained_loss(plan.settings.negatives)
         with deferred_signals(self.checkpoint is not None) as signals:
             for span, position in rounds_from(start, plan, rounds, piece, team.rank):
                 loss = self.backend.train(span)
@@ -45,7 +45,7 @@ class Loop:
                 *loss_of_all, due, stops, stop_sum = team.add_up(np.r_[loss, is_due, bool(signals), sum(signals[:1])])
                 losses[position.epoch] += loss_of_all
                 # Earlier vectors may at first fit new text worse than none would.
-                self._check(losses[position.epoch], _ENOUGH_PAIRS, 10 if self.starts_trained else 1.1)
+                self._check(losses[position.epoch], _ENOUGH_PAIRS, (10 if self.starts_trained else 1.1) * coin_toss)
                 number, is_last = position.epoch * rounds + position.done, position.epochs_done == plan.epochs
                 wants_checkpoint = bool(self.checkpoint and (wants_checkpoint or due or stops) and not is_last)
                 # An exchange out of turn would change a reproducible run, so there a checkpoint waits for one.
@@ -58,14 +58,14 @@ class Loop:
                         raise Stopped(int(stop_sum // stops), self.checkpoint.path)
                 self._report(position, start, started, losses[position.epoch])
         if not self.starts_trained:
-            self._check(losses.sum(0), 1, 1.1)
+            self._check(losses.sum(0), 1, 1.1 * coin_toss)
         elif plan.learning_rate > RISKY_RATE:
-            self._check(losses[plan.epochs // 2 :].sum(0), 1, 1)
+            self._check(losses[plan.epochs // 2 :].sum(0), 1, ignorant_loss(plan.settings.negatives))
         return self._per_pair(losses)
 
     def _per_pair(self, losses: Array) -> list[float]:
         """In a tiny corpus, subsampling may leave an epoch without a pair. Its loss is that of the one before."""
-        per_pair = [untrained_loss(self.plan.settings.negatives)]
+        per_pair = [ignorant_loss(self.plan.settings.negatives)]
         for total, weight in losses.tolist():
             per_pair.append(total / weight if weight else per_pair[-1])
         return per_pair[1:]
@@ -98,13 +98,13 @@ class Loop:
         rounds = math.ceil(longest_share / round_tokens)
         return rounds, piece_length(self.plan, longest_share // rounds, self.backend.longest_piece)
 
-    def _check(self, loss: Array, enough: float, tolerance: float) -> None:
+    def _check(self, loss: Array, enough: float, highest: float) -> None:
         """The limit on a step keeps diverging vectors finite, so it is the loss that tells."""
         total, weight = loss
-        untrained = untrained_loss(self.plan.settings.negatives)
-        if not math.isfinite(total) or (weight >= enough and total / weight > tolerance * untrained):
+        if not math.isfinite(total) or (weight >= enough and total / weight > highest):
+            ignorant = ignorant_loss(self.plan.settings.negatives)
             raise TrainingError(
-                f"training diverged: the loss is {total / weight:.3g}, where untrained vectors have {untrained:.3g}. "
+                f"training diverged: the loss is {total / weight:.3g}, where knowing nothing gives {ignorant:.3g}. "
                 f"Use a --learning-rate well below {self.plan.learning_rate:g}."
             )
 

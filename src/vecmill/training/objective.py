@@ -7,6 +7,7 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 
 RISKY_RATE = 0.15  # twice what is ever chosen for one process
+_EXTRA_OFFSET = 0.6  # beyond the odds against a real pair; measured on Wikipedia, tweets and four event logs
 FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 
 
@@ -29,8 +30,18 @@ def negative_chances(counts: Array, exponent: float) -> Array:
     return weights / weights.sum()
 
 
+def score_offset(negatives: int) -> float:
+    """What is taken off every score. Most pairs are negatives, and without it a direction is spent on saying so."""
+    return math.log(negatives) + _EXTRA_OFFSET
+
+
+def pairs_per_centre(window: int, negatives: int) -> float:
+    """How many scores one centre's step adds up, relative to the default settings."""
+    return (window + 1) * (negatives + 1) / 36
+
+
 def untrained_loss(negatives: int) -> float:
-    """The loss per pair when every vector is zero."""
+    """The loss per pair when every score is zero, so that each pair is a coin toss."""
     return (1 + negatives) * math.log(2)
 
 
@@ -54,8 +65,12 @@ def step_limit(dim: int) -> float:
     return 4 / math.sqrt(dim)
 
 
+def mean_to_take_off(vectors: FloatArray) -> FloatArray:
+    """The direction that negative sampling gives to all vectors alike."""
+    return vectors.mean(0, np.float64).astype(np.float32) * (len(vectors) >= FEWEST_TO_CENTRE)
+
+
 def centre(vectors: FloatArray) -> FloatArray:
-    """Take off, in place, the direction that negative sampling gives to all vectors alike, and return it."""
-    mean = vectors.mean(0, np.float64).astype(np.float32) * (len(vectors) >= FEWEST_TO_CENTRE)
-    vectors -= mean
+    """Take off that direction in place, and return it."""
+    vectors -= (mean := mean_to_take_off(vectors))
     return mean

@@ -12,12 +12,12 @@ from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, SettingsError, quoted
 from vecmill.files import expanded
 from vecmill.settings import Settings, flag
-from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
+from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
 from vecmill.vectors.vectors import Vectors
 
 _READING = [field.name for field in dataclasses.fields(Corpus) if field.name != "source"]
 _TRAINING = [field.name for field in dataclasses.fields(Settings)]
-_OF_TRAIN = ["output", "start_from", "resume", "checkpoint_every", "distributed", "on_progress"]
+_OF_TRAIN = ["output", "force", "start_from", "resume", "checkpoint_every", "distributed", "on_progress"]
 _GENSIM_NAMES = {
     "size": "dim",
     "iter": "epochs",
@@ -95,6 +95,12 @@ def _matching(earlier: Vectors, corpus: Corpus, options: dict[str, Any]) -> tupl
         options = {**options, "phrases": False}  # the model's own are joined as the text is read
     if is_recorded or ("tokenizer" not in options and chosen == usual):
         corpus = corpus.replace(tokenizer=tokenizer)
+    elif tokenizer.lexicon and chosen["tokenizer"] in NAMES and not chosen["keep_case"]:
+        # Another way to split must still find the keys in their own case.
+        following = dataclasses.replace(
+            corpus.chosen_tokenizer, keep_case=tokenizer.keep_case, lexicon=tokenizer.lexicon
+        )
+        corpus = corpus.replace(tokenizer=following)
     inherited = {name: earlier.run.settings.get(name) for name in ("window", "negatives")} if earlier.run else {}
     return corpus, {**inherited, "subwords": earlier.subwords is not None, **options, "dim": earlier.dim}
 

@@ -10,6 +10,8 @@ from vecmill.machine import usable_cores
 from vecmill.settings import ITEM_WINDOW, WORD_WINDOW, Settings
 from vecmill.training import objective
 
+LEARNING_RATE = 0.075  # on Wikipedia, a higher one gives better neighbours, and a lower one better ratings of pairs
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -24,6 +26,7 @@ class Plan:
     keep_chances: Array
     negative_chances: Array
     paces: FloatArray
+    offset: float
 
     @property
     def rows(self) -> int:
@@ -51,17 +54,23 @@ def _subsample_for(tokens: int, keys: int) -> float:
     return _tidy(max(5e-5, min(850 / tokens, 0.01), 1 / keys))
 
 
-def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1) -> Plan:
+def rate_for(base: float, window: int, negatives: int) -> float:
+    """A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow."""
+    return _tidy(base * objective.pairs_per_centre(window, negatives) ** -0.2)
+
+
+def _base_rate(ranks: int) -> float:
+    """Merging averages much of what ranks learn. On Wikipedia, 4 ranks did best at 0.078, and 16 at 0.11."""
+    return max(LEARNING_RATE, 0.055 * min(ranks, 16) ** 0.25)
+
+
+def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier_tokens: int = 0) -> Plan:
+    """`earlier_tokens` are those behind a model that training goes on from. New words overfit with more epochs."""
     counts = corpus.vocabulary.counts
-    epochs = settings.epochs or _epochs_for(corpus.tokens)
+    epochs = settings.epochs or _epochs_for(earlier_tokens + corpus.tokens)
     subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
     window = settings.window or (ITEM_WINDOW if corpus.is_items else WORD_WINDOW)
-    # A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow.
-    # Merging averages much of what ranks learn, so it rises with their number.
-    pairs = (window + 1) * (settings.negatives + 1)
-    rate = settings.learning_rate or _tidy(
-        (0.075 if settings.subwords else 0.055) * (36 / pairs) ** 0.2 * min(ranks, 16) ** 0.25
-    )
+    rate = settings.learning_rate or rate_for(_base_rate(ranks), window, settings.negatives)
     threads = settings.threads or usable_cores()
     chosen = replace(
         settings,
@@ -76,4 +85,6 @@ def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1) -> Plan
         objective.negative_chances(counts, settings.negative_exponent),
     )
     paces = objective.paces(counts * keep)
-    return Plan(corpus, chosen, window, epochs, rate, threads, keep, noise, paces)
+    return Plan(
+        corpus, chosen, window, epochs, rate, threads, keep, noise, paces, objective.score_offset(settings.negatives)
+    )

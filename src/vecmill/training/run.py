@@ -3,7 +3,6 @@
 import contextlib
 import os
 import time
-import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,21 +11,23 @@ import numpy as np
 
 from vecmill.corpus.encoded import EncodedCorpus, encode
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, SettingsError
-from vecmill.files import STANDARD_INPUT, PathLike, check_output
+from vecmill.errors import InputError, LearnedNothingWarning, SettingsError, warn
+from vecmill.files import STANDARD_INPUT, PathLike
 from vecmill.machine import usable_cores
 from vecmill.settings import CHECKPOINT_SECONDS, Settings, checked
-from vecmill.training import tables
-from vecmill.training.backend import Tables, check_cuda, choose_device, open_backend
+from vecmill.training import format_1, tables
+from vecmill.training.backend import check_cuda, open_backend
+from vecmill.training.chance import is_in_chance_order
 from vecmill.training.checkpoint import Checkpoint
-from vecmill.training.continuing import Continuation
+from vecmill.training.continuing import Continuation, identity_of, known_to
 from vecmill.training.loop import Loop
 from vecmill.training.options import defining_options, sort_options
 from vecmill.training.plan import Plan, make_plan
 from vecmill.training.progress import Progress
-from vecmill.training.subwords import fit_subwords
+from vecmill.training.result import vectors_from
 from vecmill.training.team import Team, joined, launched_rank
-from vecmill.vectors.formats import format_for, load
+from vecmill.training.verdict import why_nothing_was_learned
+from vecmill.vectors.formats import check_destination, load
 from vecmill.vectors.parts import Run
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -35,6 +36,7 @@ def train(
     source: Any,
     *,
     output: PathLike | None = None,
+    force: bool = False,
     start_from: Vectors | PathLike | None = None,
     resume: bool = False,
     checkpoint_every: float | None = None,
@@ -47,6 +49,7 @@ def train(
     Args:
         source: A file, a folder, texts, token lists, a table, any iterator of them, or a `Corpus`.
         output: Where to save the result. Checkpoints are written beside it.
+        force: Replace the output even if it is some other kind of file.
         start_from: Vectors to go on from; the corpus's new words are added to them.
         resume: Go on from the output's checkpoint, if there is one.
         checkpoint_every: Seconds between checkpoints; 300 unless given.
@@ -58,35 +61,42 @@ def train(
     if not isinstance(output, str | os.PathLike | None) or not (on_progress is None or callable(on_progress)):
         raise SettingsError("`output` must be a path, and `on_progress` a function.")
     earlier = load(start_from) if isinstance(start_from, str | os.PathLike) else start_from
-    earlier = None if earlier is None else checked_vectors(earlier)
-    corpus, settings = sort_options(source, options, earlier)
+    if earlier is not None:
+        checked_vectors(earlier).checksums.verify()
     if output is None and (resume or checkpoint_every is not None):
         raise SettingsError("checkpoints are kept beside the output, so `resume` and `checkpoint_every` need `output`.")
     seconds = checked(
         "checkpoint_every", CHECKPOINT_SECONDS if checkpoint_every is None else checkpoint_every, float, 0, 1e9
     )
+    rank, ranks = launched_rank() if distributed else (0, 1)
+    corpus, settings = sort_options(source, options, earlier)
     if settings.device == "cuda":
         check_cuda()
-    rank, ranks = launched_rank() if distributed else (0, 1)
     if distributed:
         settings = _for_ranks(corpus, settings)
-
-    checkpoint = None
-    if output is not None:
-        start = earlier and f"{len(earlier):,} keys, checksum {zlib.crc32(earlier.matrix[:1000].tobytes()):x}"
-        checkpoint = Checkpoint(output, defining_options(corpus, settings) | {"ranks": ranks, "start_from": start})
+    checkpoint = None if output is None else Checkpoint(output)
+    if output is not None and checkpoint and rank == 0:
         inputs = [*corpus.paths, *([start_from] if isinstance(start_from, str | os.PathLike) else [])]
-        if rank == 0:
-            format_for(check_output(output, inputs))
-            checkpoint.check(resume)
+        check_destination(output, None, force, inputs)
+        checkpoint.open(resume)
 
     with joined(distributed, settings.device) as team:
+        checkpoint = team.gather(checkpoint)[0]  # only the first rank has read it
+        if earlier and checkpoint and checkpoint.first_version == 1:
+            earlier = format_1.earlier_as_it_was_read(earlier)
+            corpus = sort_options(source, options, earlier)[0]
+        if checkpoint:
+            checkpoint.keep_to(
+                defining_options(corpus, settings) | {"ranks": ranks, "start_from": identity_of(earlier)}
+            )
         vectors = _train(corpus, settings, earlier, team, checkpoint, seconds, on_progress or (lambda _: None))
     if output is not None and checkpoint and rank == 0:
-        vectors.save(output)
+        vectors.save(output, force=True)  # it was judged before training
         checkpoint.remove()
-    if vectors.run:
-        vectors.run.seconds["total"] = time.perf_counter() - started
+    assert vectors.run
+    vectors.run.seconds["total"] = time.perf_counter() - started
+    if reason := why_nothing_was_learned(vectors.run):
+        warn(reason, LearnedNothingWarning)
     return vectors
 
 
@@ -120,15 +130,15 @@ def _train(
     def on_tokens(tokens: int) -> None:
         on_progress(Progress("reading", tokens, None, tokens / (time.perf_counter() - started), None))
 
-    encoded = encode(corpus, settings, team.share, on_tokens, always_keep=earlier.keys if earlier else ())
+    encoded = encode(corpus, settings, team.share, on_tokens, known_to(earlier))
     _check_for_pairs(encoded, team)
     read = time.perf_counter()
 
-    plan = make_plan(encoded, settings, team.size)
-    plan = replace(plan, settings=replace(plan.settings, device=choose_device(plan, settings)))
+    is_format_1 = checkpoint is not None and checkpoint.first_version == 1
+    continuation = Continuation(earlier, encoded.vocabulary, weighs_earlier=not is_format_1) if earlier else None
+    plan = _plan_for(encoded, settings, team.size, continuation, checkpoint)
     tables.check_memory(plan, team.size)
-    continuation = Continuation(earlier, encoded.vocabulary) if earlier else None
-    with contextlib.closing(open_backend(plan)) as backend:
+    with contextlib.closing(open_backend(plan, settings)) as backend:
         with backend.filling() as host:
             tables.randomize(host, settings.dim, settings.seed)
             if continuation:
@@ -138,30 +148,36 @@ def _train(
         prepared = time.perf_counter()
         loss = loop.run(start, losses)
         trained = time.perf_counter()
-        vectors = _vectors_from(backend.on_host(), plan, continuation)
+        vectors = vectors_from(backend.on_host(), plan, continuation, team)
+    is_chance = is_in_chance_order(encoded)
 
     stages = np.diff([started, read, prepared, trained, time.perf_counter()]).tolist()
     seconds = dict(zip(("read", "prepare", "train", "finish"), stages, strict=True))
-    found = {"column": encoded.column or corpus.column, "device": plan.settings.device}
+    found = {"column": encoded.column or corpus.column, "device": backend.device}
     vectors.run = Run(
         settings=defining_options(corpus, plan.settings) | found,
         tokens=encoded.tokens,
         tokens_in_vocabulary=int(encoded.vocabulary.counts.sum()),
         loss=loss,
+        is_chance=is_chance,
+        groups=encoded.groups,
+        rare=encoded.rare,
         seconds=seconds,
         words_per_second=encoded.tokens * (plan.epochs - start.epochs_done) / seconds["train"],
         exchange=dict(team.traffic),
     )
+    if continuation:
+        vectors.run = continuation.with_earlier(vectors.run)
     return vectors
 
 
-def _vectors_from(trained: Tables, plan: Plan, continuation: Continuation | None) -> Vectors:
+def _plan_for(
+    corpus: EncodedCorpus, given: Settings, ranks: int, continuation: Continuation | None, checkpoint: Checkpoint | None
+) -> Plan:
+    settings = checkpoint.as_it_began(given) if checkpoint else given
+    plan = make_plan(corpus, settings, ranks, continuation.earlier_tokens if continuation else 0)
     if continuation:
-        keys, matrix, counts, state = continuation.finish(trained)
-    else:
-        (keys, counts), (matrix, state) = plan.corpus.vocabulary, tables.finish(trained, plan.settings)
-    subwords = None
-    if plan.settings.subwords:
-        subwords, corrected = fit_subwords(keys, matrix, counts, plan.threads)
-        np.copyto(matrix, corrected, where=continuation.was_trained[:, None] if continuation else True)
-    return Vectors(keys, matrix, counts=counts, tokenizer=plan.corpus.tokenizer, state=state, subwords=subwords)
+        plan = replace(plan, offset=continuation.offset(settings.negatives))
+    if checkpoint and checkpoint.first_version == 1:
+        plan = format_1.plan_as_it_was(plan, given, ranks)
+    return checkpoint.follow(plan) if checkpoint else plan

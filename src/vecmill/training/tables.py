@@ -1,13 +1,13 @@
 """The tables before training, and the vectors that are made of them afterwards."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import SettingsError, TrainingError
 from vecmill.machine import gigabytes, usable_memory
-from vecmill.settings import Settings
 from vecmill.training.backend import Tables
 from vecmill.training.cpu.shards import copied_rows
 from vecmill.training.objective import centre
@@ -15,7 +15,17 @@ from vecmill.training.plan import Plan
 from vecmill.vectors.parts import TrainingState
 
 OUTPUT_SHARE = 0.25  # of a word's output row that goes into its vector; it averages out some of the noise
+_FIRST_SPREAD = 0.2  # a rare word keeps some of its random start; on Wikipedia, 0.8 scores 0.1 less
 _NUMBERS_AT_ONCE = 1 << 18
+
+
+class Learned(NamedTuple):
+    keys: list[str]
+    matrix: FloatArray
+    counts: Array | None
+    dispersion: Array | None
+    state: TrainingState | None
+    shares: FloatArray | None = None  # in further training, how much of each vector is new: from 0 to 1
 
 
 def check_memory(plan: Plan, ranks: int) -> None:
@@ -41,7 +51,7 @@ def randomize(tables: Tables, dim: int, seed: int) -> None:
     for table in tables:
         table.fill(0)
     for band in _bands(rows := tables.inputs[:, :dim]):
-        rows[band] = (random.random(rows[band].shape, np.float32) - 0.5) * (0.8 / dim**0.5)
+        rows[band] = (random.random(rows[band].shape, np.float32) - 0.5) * (_FIRST_SPREAD / dim**0.5)
 
 
 def _without_padding(table: FloatArray, dim: int) -> FloatArray:
@@ -61,7 +71,10 @@ def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, Fl
     return vectors, outputs
 
 
-def finish(tables: Tables, settings: Settings) -> tuple[FloatArray, TrainingState]:
-    output_share = 0.0 if settings.subwords else OUTPUT_SHARE  # spelling averages out the noise better
-    vectors, outputs = blend(tables, settings.dim, output_share)
-    return vectors, TrainingState(outputs, centre(vectors), output_share)
+def finish(tables: Tables, dispersion: Array, plan: Plan) -> Learned:
+    output_share = 0.0 if plan.settings.subwords else OUTPUT_SHARE  # spelling averages out the noise better
+    vectors, outputs = blend(tables, plan.settings.dim, output_share)
+    keys, counts = plan.corpus.vocabulary
+    return Learned(
+        keys, vectors, counts, dispersion, TrainingState(outputs, centre(vectors), output_share, plan.offset)
+    )

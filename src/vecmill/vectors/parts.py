@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import FloatArray
+from vecmill.arrays import Array, FloatArray
+from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.errors import InputError
 from vecmill.text.ngrams import ngrams_of
 
@@ -26,6 +27,10 @@ class Run:
     tokens: int  # in one pass, before any is dropped
     tokens_in_vocabulary: int
     loss: list[float]  # per pair of centre and context, for each epoch
+    is_chance: bool = False  # whether the tokens follow each other only as they would in a shuffle
+    # Of this run and of those that it went on from: fingerprints of the groups of events, and of the rare keys.
+    groups: Array | None = field(default=None, compare=False, repr=False)
+    rare: RareCounts = field(default=NO_RARE_COUNTS, compare=False, repr=False)
     # These are not saved, so that the same run gives the same file.
     seconds: dict[str, float] = field(default_factory=dict)
     words_per_second: float = 0.0
@@ -38,6 +43,7 @@ class TrainingState(NamedTuple):
     outputs: FloatArray
     mean: FloatArray
     output_share: float
+    offset: float = 0.0  # what was taken off every score
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Exact nearest neighbours by cosine, for many queries at once, in bounded memory."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray, unit_rows
@@ -59,3 +61,22 @@ def _best(matrix: FloatArray, scale: FloatArray, queries: FloatArray, k: int) ->
         order = order[(np.searchsorted(owners[order], np.arange(count))[:, None] + np.arange(k)).ravel()]
         owners, rows, cosines = owners[order], rows[order], cosines[order]
     return rows.reshape(count, k), cosines.reshape(count, k)
+
+
+class Candidates(NamedTuple):
+    """The rows that may be listed as neighbours. They are ranked by cosine times weight."""
+
+    rows: Array  # in the whole table
+    matrix: FloatArray
+    weights: FloatArray
+    scale: FloatArray  # each weight over its row's length
+
+    def only(self, rows: Array) -> "Candidates":
+        """For sorted, distinct rows. The most frequent keys are a slice, which needs no copy."""
+        which = slice(len(rows)) if rows[-1] == len(rows) - 1 else rows
+        return Candidates(*(array[which] for array in self))
+
+    def nearest(self, queries: Array, k: int) -> tuple[Array, FloatArray]:
+        """The best k rows for each query, and their true cosines."""
+        places, scores = nearest_rows(self.matrix, self.scale, queries, k)
+        return self.rows[places], np.maximum(np.minimum(scores / self.weights[places], 1), -1)

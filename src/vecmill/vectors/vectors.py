@@ -1,6 +1,7 @@
 """`Vectors`: the trained object."""
 
 import copy
+import dataclasses
 import difflib
 import functools
 import html
@@ -11,13 +12,16 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import InputError, UnknownKeyError, plural, quoted
+from vecmill.errors import InputError, SettingsError, UnknownKeyError, plural, quoted
 from vecmill.files import PathLike
 from vecmill.settings import checked
 from vecmill.text.keys import close_keys, key_of, key_with_title
-from vecmill.text.tokenizer import GIVEN, TokenizerFunction, tokenizer_for
+from vecmill.text.lexicon import Lexicon
+from vecmill.text.tokenizer import GIVEN, Tokenizer, TokenizerFunction
+from vecmill.vectors.checksums import Checksums
+from vecmill.vectors.evidence import estimated_dispersion, reliabilities
 from vecmill.vectors.parts import Run, Subwords, TrainingState
-from vecmill.vectors.search import inverse_lengths, nearest_rows
+from vecmill.vectors.search import Candidates, inverse_lengths, nearest_rows
 
 Key = str | int
 Query = Key | Array
@@ -36,12 +40,16 @@ class Vectors:
     Keys are strings. An integer stands for the key that is spelled that way, and never for a row.
     """
 
+    dispersion: Array | None = None  # for each key, how many stretches of the corpus held it
+    checksums = Checksums()  # of the file that they came from, if any
+
     def __init__(
         self,
         keys: Iterable[Key],
         matrix: Any,
         *,
         counts: Array | None = None,
+        dispersion: Array | None = None,
         tokenizer: str | TokenizerFunction | None = None,
         run: Run | None = None,
         state: TrainingState | None = None,
@@ -59,9 +67,9 @@ class Vectors:
         self.counts = None if counts is None else np.asarray(counts)
         if self.counts is not None and self.counts.shape != (len(self.keys),):
             raise InputError(f"counts of shape {self.counts.shape} do not fit {plural(len(self.keys), 'key')}.")
+        self.dispersion = dispersion
         self.run, self.state, self.subwords = run, state, subwords
-        # Vectors from elsewhere do not say how their text was read. Their keys at least show whether case was kept.
-        self.tokenizer = tokenizer_for(tokenizer or "words", keep_case=sum(map(str.istitle, self.keys[:1000])) > 10)
+        self.tokenizer = _tokenizer_of(self.keys, tokenizer)
         self.labels: dict[str, str] = {}
 
     @property
@@ -160,32 +168,99 @@ class Vectors:
         return min(max(float(first.dot(second)) / lengths, -1.0), 1.0) if lengths else 0.0
 
     def most_similar(
-        self, keys: Query | Iterable[Query], k: int = 10, *, minus: Query | Iterable[Query] | None = None
+        self,
+        keys: Query | Iterable[Query],
+        k: int = 10,
+        *,
+        minus: Query | Iterable[Query] | None = None,
+        exact: bool = False,
+        min_count: int | None = None,
+        among: Iterable[Key] | None = None,
     ) -> list[Neighbour]:
-        """The k keys nearest to the sum of `keys` less those in `minus`, each first scaled to length 1."""
+        """The k keys nearest to the sum of `keys` less those in `minus`, each first scaled to length 1.
+
+        Args:
+            keys: A key or a vector, or several.
+            k: How many neighbours to list.
+            minus: Keys or vectors to subtract.
+            exact: Rank by cosine alone. Otherwise a rare key must be nearer than a frequent one to come before it.
+            min_count: List only keys that were seen so often.
+            among: List only these keys. Those without a vector are passed over.
+
+        Returns:
+            Each neighbour's key and true cosine, the best first.
+        """
         sides = (1, several(keys)), (-1, several(minus))
         signed = [(sign, *self._resolve(query)) for sign, side in sides for query in side]
         if not signed:
             raise InputError("give at least one key.")
         query: Any = sum(sign / (math.sqrt(vector.dot(vector)) or 1) * vector for sign, _, vector in signed)
-        return self._nearest(query[None], k, [{row for _, row, _ in signed}])[0]
+        candidates = self._candidates(exact, min_count, among)
+        return self._nearest(candidates, query[None], k, [{row for _, row, _ in signed}])[0]
 
-    def neighbours(self, queries: Iterable[Query], k: int = 10) -> list[list[Neighbour]]:
-        """The k nearest keys to each of many keys or vectors. Far faster than a loop over `most_similar`."""
+    def neighbours(
+        self,
+        queries: Iterable[Query],
+        k: int = 10,
+        *,
+        exact: bool = False,
+        min_count: int | None = None,
+        among: Iterable[Key] | None = None,
+    ) -> list[list[Neighbour]]:
+        """What `most_similar` gives for each of many keys or vectors. Far faster than a loop over it."""
         resolved = [self._resolve(query) for query in several(queries)]
         if not resolved:
             return []
-        return self._nearest(np.array([vector for _, vector in resolved]), k, [{row} for row, _ in resolved])
+        candidates, vectors = self._candidates(exact, min_count, among), np.array([vector for _, vector in resolved])
+        return self._nearest(candidates, vectors, k, [{row} for row, _ in resolved])
 
     def search(self, queries: Array, k: int = 10, exclude: Array | None = None) -> tuple[Array, FloatArray]:
-        """For a matrix of queries, the rows of the k nearest keys and their cosines, as two matrices."""
+        """For a matrix of queries, the rows of the k nearest keys by cosine alone, and those cosines."""
         queries = self._checked_queries(np.atleast_2d(_floats(queries)), ndim=2)
         return nearest_rows(self.matrix, self._scale, queries, checked("k", k, int, 1, 2**62), exclude)
 
-    def _nearest(self, queries: Array, k: int, exclude: list[set[int]]) -> list[list[Neighbour]]:
+    @functools.cached_property
+    def _by_cosine(self) -> Candidates:
+        return Candidates(np.arange(len(self)), self.matrix, np.ones(len(self), np.float32), self._scale)
+
+    @functools.cached_property
+    def _by_evidence(self) -> Candidates:
+        dispersion = estimated_dispersion(self.keys, self.counts) if self.dispersion is None else self.dispersion
+        if dispersion is None:
+            return self._by_cosine
+        weights = reliabilities(dispersion)
+        return Candidates(np.arange(len(self)), self.matrix, weights, weights * self._scale)
+
+    def _candidates(self, exact: bool, min_count: int | None, among: Iterable[Key] | None) -> Candidates:
+        candidates = self._by_cosine if exact else self._by_evidence
+        if among is None and min_count is None:
+            return candidates
+        rows = candidates.rows if among is None else self._rows_among(among)
+        if min_count is not None:
+            if self.counts is None:
+                raise SettingsError("these vectors have no counts for --min-count. Use --limit or --among instead.")
+            counts = self.counts[rows]
+            rows = rows[counts >= checked("min_count", min_count, int, 1, 2**62)]
+            if not len(rows):
+                raise SettingsError(
+                    f"no candidate was seen {min_count:,} times; the most is {counts.max():,}. Lower --min-count."
+                )
+        return candidates.only(rows)
+
+    def _rows_among(self, among: Iterable[Key]) -> Array:
+        if not _is_collection(among):
+            raise InputError(f"`among` must be a collection of keys, not {quoted(among)}.")
+        rows = {self.find(key) for key in among} - {None}
+        if not rows:
+            raise InputError("none of the keys to search among has a vector. Check their spelling.")
+        return np.sort(np.array(list(rows)))
+
+    def _nearest(
+        self, candidates: Candidates, queries: Array, k: int, exclude: list[set[int]]
+    ) -> list[list[Neighbour]]:
         """A query of zeros, such as the vector of a text without known words, is near to nothing."""
         k, found = checked("k", k, int, 1, 2**62), []
-        rows, cosines = (part.tolist() for part in nearest_rows(self.matrix, self._scale, queries, k + len(exclude[0])))
+        rows, cosines = (part.tolist() for part in candidates.nearest(queries, k + len(exclude[0])))
         for is_real, own, *nearest in zip(np.count_nonzero(queries, 1), exclude, rows, cosines, strict=True):
             pairs = zip(*nearest, strict=True) if is_real else ()
             found.append([Neighbour(self.keys[row], cosine) for row, cosine in pairs if row not in own][:k])
@@ -225,11 +300,14 @@ class Vectors:
         labelled.labels = {key: title for key in self.keys if (title := titles.get(key))}
         return labelled
 
-    def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write the vectors atomically, in the named format or else the one that the extension stands for."""
+    def save(self, path: PathLike, format: str | None = None, *, force: bool = False) -> None:
+        """Write the vectors atomically, in the named format or else the one that the extension stands for.
+
+        A file that holds anything but vectors in that format is replaced only with `force`.
+        """
         from vecmill.vectors.formats import save
 
-        save(self, path, format)
+        save(self, path, format, force)
 
     def __sklearn_clone__(self) -> "Vectors":
         return self  # read-only, so a grid search need not copy the matrix for each fit
@@ -250,6 +328,13 @@ def checked_vectors(value: Any) -> Vectors:
             f"expected Vectors, not {type(value).__name__}. Use vecmill.load(path), or vecmill.Vectors(keys, matrix)."
         )
     return value
+
+
+def _tokenizer_of(keys: list[str], choice: str | TokenizerFunction | None) -> Tokenizer:
+    if isinstance(choice, Tokenizer):
+        return dataclasses.replace(choice, lexicon=Lexicon(keys)) if choice.lexicon else choice
+    guess = Tokenizer.guessed_from(keys)
+    return guess.replaced_by(choice) if choice else guess
 
 
 def several(queries: Any) -> list[Any]:

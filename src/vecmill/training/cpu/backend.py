@@ -29,6 +29,7 @@ def aligned(*shape: int) -> FloatArray:
 
 
 class LockFree:
+    device = "cpu"
     longest_piece = 4096
 
     def __init__(self, plan: Plan) -> None:
@@ -41,6 +42,7 @@ class LockFree:
         )
         self._kernel = kernel_for(self._shape)
         self._limit = np.float32(step_limit(settings.dim))
+        self._offset = np.float32(plan.offset)
         self._loss_every = int(np.clip(len(plan.corpus.ids) / 4 / _LOSS_SAMPLES, 1, 255)) | 1
         self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)
         self._pool = ThreadPoolExecutor(self._threads)
@@ -90,7 +92,7 @@ class LockFree:
             floats[-shape.stride :],
         )
         scratch = Scratch(centres, pulls, weights, np.empty(CENTRES + span + shared, np.int64), np.zeros(2))
-        step = Step(tiles, job.first_rate, job.last_rate, self._limit, job.seed, self._loss_every)
+        step = Step(tiles, job.first_rate, job.last_rate, self._limit, self._offset, job.seed, self._loss_every)
         self._kernel(inputs, outputs, text, self._leans, step, scratch)
         return scratch.loss
 

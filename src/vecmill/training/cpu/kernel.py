@@ -40,6 +40,7 @@ class Step(NamedTuple):
     first_rate: float
     last_rate: float
     limit: np.float32  # on the move of one number in one tile
+    offset: np.float32  # taken off every score
     phase: int  # where the cycles of leaning and of measuring the loss begin
     loss_every: int  # the loss is measured on one pair of centres in so many
 
@@ -117,20 +118,20 @@ def weigh_within_lines(
 
 
 @inlined
-def add_loss(weights: FloatArray, lean: int, scores: int, scratch: Scratch, shape: Shape) -> None:
+def add_loss(weights: FloatArray, lean: int, scores: int, offset: Any, scratch: Scratch, shape: Shape) -> None:
     for k in range(2 * (shape.span + shape.shared)):
         is_context, weight = k < 2 * shape.span, weights[uint64(lean + k)]
-        wrong = scratch.pulls[uint64(scores + k)] * float32(1 - 2 * is_context)
+        wrong = (scratch.pulls[uint64(scores + k)] - offset) * float32(1 - 2 * is_context)
         scratch.loss[0] += weight * (max(wrong, float32(0)) + math.log1p(math.exp(-abs(wrong))))
         scratch.loss[1] += weight * is_context
 
 
 @inlined
 def turn_scores_into_pulls(
-    weights: FloatArray, lean: int, leans: Leans, scores: int, scratch: Scratch, stride: int
+    weights: FloatArray, lean: int, leans: Leans, scores: int, offset: Any, scratch: Scratch, stride: int
 ) -> None:
     for k in range(0, stride, LANES):
-        error = load(leans.labels, k, LANES) - sigmoid(load(scratch.pulls, scores + k, LANES))
+        error = load(leans.labels, k, LANES) - sigmoid(load(scratch.pulls, scores + k, LANES) - offset)
         store(scratch.pulls, scores + k, error * load(weights, lean + k, LANES))
 
 
@@ -210,7 +211,7 @@ def kernel_for(shape: Shape) -> Callable[[Table, Table, Text, Leans, Step, Scrat
                 prefetch_row(inputs, text.centres[uint64(at + CENTRES + 2 * pair + 1)], width)
                 score(outputs, pair, scratch, shape, stride)
 
-            # A score becomes a pull: weight * (label - sigmoid(score)).
+            # A score becomes a pull: weight * (label - sigmoid(score - offset)).
             for pair in range(PAIRS):
                 weights, lean = leans.weights, way * stride
                 if text.lines[uint64(first + 2 * pair)] != text.lines[uint64(first + 2 * pair + span - 1)]:
@@ -218,9 +219,9 @@ def kernel_for(shape: Shape) -> Callable[[Table, Table, Text, Leans, Step, Scrat
                     weights, lean = scratch.weights, 0
                 until_loss -= 1
                 if until_loss < 0:
-                    add_loss(weights, lean, pair * stride, scratch, shape)
+                    add_loss(weights, lean, pair * stride, step.offset, scratch, shape)
                     until_loss = step.loss_every - 1
-                turn_scores_into_pulls(weights, lean, leans, pair * stride, scratch, stride)
+                turn_scores_into_pulls(weights, lean, leans, pair * stride, step.offset, scratch, stride)
 
             # Centres move by pulls x targets.
             for pair in range(PAIRS):

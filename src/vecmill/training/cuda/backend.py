@@ -13,24 +13,38 @@ from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.cuda.feed import Feed, Text
 from vecmill.training.cuda.kernel import CENTRES, OPTIONS, Shape, train_tiles
-from vecmill.training.objective import step_limit
+from vecmill.training.objective import pairs_per_centre, step_limit
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import NOTHING, Span
 
 LAUNCH_TOKENS = 1 << 24
 _WORKING_BYTES = 100 * LAUNCH_TOKENS  # for sampling
-_PROGRAMS_A_MULTIPROCESSOR = 4
+# An H100 has trained well with 264 tiles in flight, two on each multiprocessor. More have never been measured.
+_PROGRAMS_A_MULTIPROCESSOR, MOST_PROGRAMS = 2, 264
+_DAMPING = 2  # holds in simulation, on Wikipedia and MovieLens, with all 264 tiles stale at once
 _FEWEST_STEPS = 2000  # tiles that each program trains, one after another, in a run
 _LOSS_TOKENS = 1 << 15  # about how many of a launch's tokens have their loss measured
 
 
+def start_card() -> None:
+    """Do what fails on an old or busy card, or where Triton cannot build its launcher."""
+    if triton.knobs.runtime.interpret:
+        return
+    if torch.cuda.get_device_capability() < (8, 0):
+        raise SettingsError(
+            f"--device cuda needs an Ampere GPU or later, not {torch.cuda.get_device_name()}. Use --device cpu."
+        )
+    torch.zeros(1, device="cuda")
+    triton.runtime.driver.active.get_current_target()
+
+
 def _card() -> tuple[torch.device, int, int]:
-    """The device, its free bytes, and how many programs it can run at once."""
+    """The device, its free bytes, and how many programs it may run at once."""
     if triton.knobs.runtime.interpret:
         return torch.device("cpu"), usable_memory(), 1
     device = torch.device("cuda", torch.cuda.current_device())
     multiprocessors = torch.cuda.get_device_properties(device).multi_processor_count
-    return device, torch.cuda.mem_get_info(device)[0], _PROGRAMS_A_MULTIPROCESSOR * multiprocessors
+    return device, torch.cuda.mem_get_info(device)[0], min(_PROGRAMS_A_MULTIPROCESSOR * multiprocessors, MOST_PROGRAMS)
 
 
 def _table_bytes(plan: Plan) -> int:
@@ -38,8 +52,13 @@ def _table_bytes(plan: Plan) -> int:
     return copies * 4 * plan.rows * Shape.of(plan.settings.dim, plan.window, plan.settings.negatives).width
 
 
-def fits_on_card(plan: Plan) -> bool:
-    return _table_bytes(plan) + _WORKING_BYTES <= _card()[1]
+def check_room(plan: Plan) -> None:
+    needed, free = _table_bytes(plan) + _WORKING_BYTES, _card()[1]
+    if needed > free:
+        raise SettingsError(
+            f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need {gigabytes(needed)} "
+            f"on the GPU, which has {gigabytes(free)} free. Raise --min-count, lower --dim, or use --device cpu."
+        )
 
 
 def programs_for(plan: Plan, most: int) -> int:
@@ -49,31 +68,31 @@ def programs_for(plan: Plan, most: int) -> int:
 
 
 def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
-    """A row that many programs hold at once takes the same stale step many times, so it is slowed in proportion."""
+    """A row that many programs hold at once takes the same stale step many times, so it is slowed in proportion.
+
+    Each such step adds up all the pairs of a centre, so it grows with the window and the negatives.
+    """
     visits = plan.corpus.vocabulary.counts * plan.keep_chances
     seen = visits / visits.sum()
-    crowding = 2 * plan.learning_rate * (programs - 1) * CENTRES
-    input_limits, output_limits = (1 / (1 + crowding * share) for share in (seen, (seen + plan.negative_chances) / 2))
+    pairs = max(pairs_per_centre(plan.window, plan.settings.negatives), 1)
+    crowding = _DAMPING * plan.learning_rate * pairs * (programs - 1) * CENTRES
+    input_limits = 1 / (1 + crowding * seen)
+    output_limits = 1 / (1 + crowding * (seen + plan.negative_chances) / 2)
     return np.minimum(plan.paces, input_limits), np.minimum(plan.paces, output_limits)
 
 
 class CudaBackend:
+    device = "cuda"
     longest_piece = 1 << 14
 
     def __init__(self, plan: Plan) -> None:
         device, free, most_programs = _card()
-        if not fits_on_card(plan):
-            raise SettingsError(
-                f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need "
-                f"{gigabytes(_table_bytes(plan) + _WORKING_BYTES)} "
-                f"on the GPU, which has {gigabytes(free)} free. Raise --min-count, lower --dim, or use --device cpu."
-            )
         self._plan, self._shape = plan, Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
         self._programs = programs_for(plan, most_programs)
         self._paces = [
             torch.tensor(paces, dtype=torch.float32, device=device) for paces in crowded_paces(plan, self._programs)
         ]
-        self._feed = Feed(plan, self._shape, device, room=(free - _table_bytes(plan) - _WORKING_BYTES) // 2)
+        self.feed = Feed(plan, self._shape, device, room=(free - _table_bytes(plan) - _WORKING_BYTES) // 2)
         self.tables = Tables(
             *(torch.zeros(plan.rows, self._shape.width, dtype=torch.float32, device=device) for _ in range(2))
         )
@@ -87,7 +106,7 @@ class CudaBackend:
         try:
             for number in range(launches):
                 part = span.part(number, launches)
-                self.launch(self._feed.sample(part), part.first_rate, part.last_rate, loss)
+                self.launch(self.feed.sample(part), part.first_rate, part.last_rate, loss)
             return loss.double().cpu().numpy()
         except torch.OutOfMemoryError as error:
             raise TrainingError(
@@ -98,7 +117,7 @@ class CudaBackend:
         settings = self._plan.settings
         train_tiles[(self._programs,)](
             *self.tables, *self._paces, *text, loss, len(text.words) // _LOSS_TOKENS | 1, first_rate, last_rate,
-            settings.negatives / self._shape.shared, step_limit(settings.dim),
+            settings.negatives / self._shape.shared, step_limit(settings.dim), self._plan.offset,
             *self._shape, **OPTIONS,
         )  # fmt: skip
 
@@ -115,5 +134,5 @@ class CudaBackend:
         )
 
     def close(self) -> None:
-        del self.tables, self._feed, self._paces
+        del self.tables, self.feed, self._paces
         torch.cuda.empty_cache()

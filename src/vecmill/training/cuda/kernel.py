@@ -70,7 +70,7 @@ def train_tiles(
     inputs: tl.tensor, outputs: tl.tensor, input_paces: tl.tensor, output_paces: tl.tensor,
     words: tl.tensor, lines: tl.tensor, negatives: tl.tensor, length: tl.tensor,
     loss: tl.tensor, loss_every: tl.tensor,
-    first_rate: tl.tensor, last_rate: tl.tensor, negative_weight: tl.tensor, limit: tl.tensor,
+    first_rate: tl.tensor, last_rate: tl.tensor, negative_weight: tl.tensor, limit: tl.tensor, offset: tl.tensor,
     WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, TURNS: tl.constexpr,
     CONTEXTS: tl.constexpr, CENTRES: tl.constexpr, TARGETS: tl.constexpr,
 ) -> None:  # fmt: skip
@@ -94,6 +94,7 @@ def train_tiles(
             u = tl.load(centre_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
             v = tl.load(target_rows + start, start + columns < WIDTH, 0.0, cache_modifier=".cg")
             scores = tl.dot(u, tl.trans(v), scores)
+        scores -= offset
 
         same_line = tl.load(lines + own, own < end, -1)[:, None] == tl.load(lines + around, is_there, -2)[None, :]
         weights = _weights(same_line, tl.abs(around[None, :] - own[:, None]), is_context, negative_weight, WINDOW)

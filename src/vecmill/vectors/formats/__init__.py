@@ -3,14 +3,17 @@
 import importlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from vecmill.errors import InputError, SettingsError
-from vecmill.files import PathLike, expanded, files_in, name_of, open_bytes, suffix_of
+from vecmill.files import PathLike, check_output, expanded, files_in, name_of, open_bytes, suffix_of
 from vecmill.settings import checked
 from vecmill.text.tokenizer import TokenizerFunction
 from vecmill.vectors.formats import model
+from vecmill.vectors.formats.overwriting import check_same_format
 from vecmill.vectors.formats.rows import check_width
+from vecmill.vectors.formats.word2vec_writer import metadata_path
 from vecmill.vectors.parts import finite
 from vecmill.vectors.vectors import Vectors
 
@@ -57,11 +60,24 @@ def format_for(path: PathLike, format: str | None = None) -> str:
     return format
 
 
-def save(vectors: Vectors, path: PathLike, format: str | None = None) -> None:
-    module, function = WRITERS[format_for(path, format)]
+def check_destination(path: PathLike, format: str | None, force: bool, inputs: Iterable[PathLike] = ()) -> str:
+    """Refuse a place where vectors could not be saved, or where they would destroy data. Return the format."""
+    inputs = list(inputs)
+    path = check_output(path, inputs)
+    format = format_for(path, format)
+    if format == "projector":
+        check_output(metadata_path(path), inputs)
+    if not force:
+        check_same_format(path, format)
+    return format
+
+
+def save(vectors: Vectors, path: PathLike, format: str | None = None, force: bool = False) -> None:
     # What could not be read back must not take the place of an earlier file.
+    vectors.checksums.verify()
     check_width(vectors.dim, name_of(Path(path)))
     finite(vectors.matrix, "the vectors to save")
+    module, function = WRITERS[check_destination(path, format, force)]
     getattr(importlib.import_module(f"{__name__}.{module}"), function)(vectors, Path(path))
 
 

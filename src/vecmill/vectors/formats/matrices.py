@@ -1,5 +1,6 @@
 """Writing vectors without keys, batch by batch, as .npy or Parquet."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
@@ -8,14 +9,19 @@ import numpy as np
 
 from vecmill.arrays import FloatArray
 from vecmill.errors import InputError
-from vecmill.files import name_of, writing
+from vecmill.files import check_replaceable, name_of, writing
+from vecmill.vectors.formats.overwriting import parquet_columns
+
+_FLOAT_MATRIX = re.compile(rb"\x93NUMPY....\{'descr': '<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)", re.DOTALL)
 
 
-def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int) -> tuple[int, int]:
+def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int, force: bool = False) -> tuple[int, int]:
     """Return the number of rows, and of those that are all zeros."""
     writers = {".npy": _write_npy, ".parquet": _write_parquet}
     if path.suffix.lower() not in writers:
         raise InputError(f"cannot tell what to write in {name_of(path)}. End the name in .npy or .parquet.")
+    if not force:
+        check_replaceable(path, "a matrix of vectors", lambda head: _is_matrix(path, head))
     rows = empty = 0
 
     def counted() -> Iterator[FloatArray]:
@@ -27,6 +33,10 @@ def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int) -> tuple[i
     with writing(path) as stream:
         writers[path.suffix.lower()](stream, counted(), dim)
     return rows, empty
+
+
+def _is_matrix(path: Path, head: bytes) -> bool:
+    return bool(_FLOAT_MATRIX.match(head)) or parquet_columns(path) == {"vector"}
 
 
 def _write_npy(stream: IO[bytes], batches: Iterable[FloatArray], dim: int) -> None:

@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 
 from vecmill.arrays import Array
+from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.errors import InputError
 from vecmill.files import name_of
 from vecmill.settings import LIMITS, Settings
+from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
 from vecmill.vectors.parts import Run, Subwords, TrainingState, finite
 from vecmill.vectors.vectors import Vectors
 
-VERSION = 1
+VERSION = 2
 _TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese"
-_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss"
+_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance"
 
 
 def is_safetensors(head: bytes) -> bool:
@@ -27,23 +29,35 @@ def is_safetensors(head: bytes) -> bool:
 def write_model(vectors: Vectors, path: Path) -> None:
     tokenizer = vectors.tokenizer
     description: dict[str, Any] = {
-        "tokenizer": {name: getattr(tokenizer, name) for name in _TOKENIZER_FIELDS},
+        "tokenizer": {name: getattr(tokenizer, name) for name in _TOKENIZER_FIELDS}
+        | {"follows_keys": bool(tokenizer.lexicon)},
         "run": vectors.run and {name: getattr(vectors.run, name) for name in _RUN_FIELDS},
     }
     tensors = {"vectors": vectors.matrix, "keys": json_tensor(vectors.keys), "phrases": json_tensor(tokenizer.phrases)}
     if vectors.counts is not None:
         tensors["counts"] = np.asarray(vectors.counts, np.int64)
+    if vectors.dispersion is not None:
+        tensors["dispersion"] = np.asarray(vectors.dispersion, np.int64)
     if vectors.state:
         tensors |= {"outputs": vectors.state.outputs, "mean": vectors.state.mean}
-        description["output_share"] = vectors.state.output_share
+        description |= {"output_share": vectors.state.output_share, "offset": vectors.state.offset}
+    if vectors.run:
+        tensors |= {"rare_keys": vectors.run.rare.fingerprints, "rare_counts": vectors.run.rare.counts}
+    if vectors.run and vectors.run.groups is not None:
+        tensors["groups"] = vectors.run.groups
     if vectors.subwords:
         tensors |= {"ngrams": json_tensor(vectors.subwords.ngrams), "ngram_vectors": vectors.subwords.matrix}
     write_tensors(path, "model", VERSION, description, tensors)
 
 
 def read_model(path: Path, limit: int | None) -> Vectors:
-    description, tensors = read_tensors(path, "model", VERSION)
+    description, tensors, checksums = read_tensors(path, "model", VERSION)
+    checksums.verify("keys", "phrases", "ngrams", "counts", "dispersion", "groups")
+    if limit is None:
+        checksums.verify("vectors")
     try:
+        if description["version"] == 1:
+            _upgrade_from_1(description, tensors)
         vectors = _assemble(description, tensors, limit)
     except MALFORMED as error:
         raise InputError(
@@ -51,7 +65,15 @@ def read_model(path: Path, limit: int | None) -> Vectors:
         ) from error
     check_width(vectors.dim, name_of(path))
     finite(vectors.matrix, f"the vectors of {name_of(path)}")  # the other tables are checked where they are used
+    vectors.checksums = checksums
     return vectors
+
+
+def _upgrade_from_1(description: dict[str, Any], tensors: dict[str, Array]) -> None:
+    """Version 1 trained without an offset, kept no rare counts, and saved its guess at a foreign file's tokenizer."""
+    description["offset"] = 0.0
+    tensors["rare_keys"], tensors["rare_counts"] = NO_RARE_COUNTS
+    description["tokenizer"]["follows_keys"] = not description["run"] and description["tokenizer"]["name"] == "words"
 
 
 def _strings(value: Any) -> list[str]:
@@ -79,19 +101,26 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
     keys, dim = _strings(from_json_tensor(tensors["keys"])), tensors["vectors"].shape[1]
     phrases = tuple((first, second) for first, second in map(_strings, from_json_tensor(tensors["phrases"])))
     name, keep_case, simplify_chinese = (description["tokenizer"][field] for field in _TOKENIZER_FIELDS)
-    tokenizer = Tokenizer(name, bool(keep_case), bool(simplify_chinese), phrases)
+    lexicon = Lexicon(keys) if description["tokenizer"]["follows_keys"] else None
+    tokenizer = Tokenizer(name, bool(keep_case), bool(simplify_chinese), phrases, lexicon=lexicon)
     if name not in (*NAMES, GIVEN, CUSTOM):
         raise ValueError(f"no tokenizer is called {name!r}")
     parts: dict[str, Any] = {}
     if description["run"]:
-        parts["run"] = _run(description["run"])
-    if "counts" in tensors:
-        parts["counts"] = shaped("counts", np.int64, len(keys))[:limit]
+        groups = shaped("groups", np.uint64, len(tensors["groups"])) if "groups" in tensors else None
+        rare = RareCounts(
+            *(shaped(name, np.uint32, len(tensors["rare_keys"])) for name in ("rare_keys", "rare_counts"))
+        )
+        parts["run"] = _run(description["run"] | {"groups": groups, "rare": rare})
+    for name in {"counts", "dispersion"} & tensors.keys():
+        parts[name] = shaped(name, np.int64, len(keys))[:limit]
     if "outputs" in tensors:
         outputs, mean = shaped("outputs", np.float32, len(keys), dim), shaped("mean", np.float32, dim)
         if not 0 <= (share := float(description["output_share"])) <= 1:
             raise ValueError(f"output_share is {share}")
-        parts["state"] = TrainingState(outputs[:limit], mean, share)
+        if not abs(offset := float(description["offset"])) < 100:
+            raise ValueError(f"offset is {offset}")
+        parts["state"] = TrainingState(outputs[:limit], mean, share, offset)
     if "ngrams" in tensors:
         ngrams = _strings(from_json_tensor(tensors["ngrams"]))
         parts["subwords"] = Subwords(ngrams, shaped("ngram_vectors", np.float32, len(ngrams), dim))

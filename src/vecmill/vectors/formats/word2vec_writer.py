@@ -8,7 +8,8 @@ import numpy as np
 
 from vecmill.arrays import FloatArray
 from vecmill.errors import plural, quoted, warn
-from vecmill.files import writing
+from vecmill.files import suffix_of, writing
+from vecmill.files.spreadsheets import SPREADSHEET_SUFFIXES, as_inert_cell
 from vecmill.machine import map_ahead
 from vecmill.vectors.vectors import Vectors
 
@@ -34,6 +35,19 @@ def _writable_keys(keys: list[str]) -> list[bytes]:
     return [name.encode() for name in names]
 
 
+def _as_cells(texts: list[str]) -> list[str]:
+    """Each on one line, never blank (the projector skips blank lines), and never a formula."""
+    cells = [as_inert_cell(" ".join(text.split())) or "_" for text in texts]
+    changed = [(text, cell) for text, cell in zip(texts, cells, strict=True) if text != cell]
+    if changed:
+        example = " as ".join(map(quoted, changed[0]))
+        warn(
+            f"{plural(len(changed), 'key')} changed, to stay one cell of text in a spreadsheet: {example}. "
+            "Parquet keeps every key exactly."
+        )
+    return cells
+
+
 def _as_text(matrix: FloatArray, separator: str = " ") -> list[bytes]:
     """Each row in the fewest digits that read back as the same float32."""
     import pyarrow as pa
@@ -54,7 +68,8 @@ def _blocks(vectors: Vectors, render: Callable[[slice], bytes]) -> Iterator[byte
 
 
 def _write_rows(vectors: Vectors, path: Path, spell: Callable[[FloatArray], list[bytes]], header: bool) -> None:
-    keys = _writable_keys(vectors.keys)
+    is_for_spreadsheets = suffix_of(path) in SPREADSHEET_SUFFIXES
+    keys = _writable_keys(_as_cells(vectors.keys) if is_for_spreadsheets else vectors.keys)
 
     def render(rows: slice) -> bytes:
         pairs = zip(keys[rows], spell(vectors.matrix[rows]), strict=True)
@@ -83,7 +98,7 @@ def metadata_path(path: Path) -> Path:
 
 def write_projector(vectors: Vectors, path: Path) -> None:
     """The numbers go to `path`, and the keys to NAME.metadata.tsv beside it."""
-    labels = (" ".join(vectors.labels.get(key, key).split()) or "_" for key in vectors.keys)  # it skips blank lines
+    labels = _as_cells([vectors.labels.get(key, key) for key in vectors.keys])
     with writing(metadata_path(path)) as metadata, writing(path) as numbers:
         metadata.write("".join(f"{label}\n" for label in labels).encode())
         metadata.flush()

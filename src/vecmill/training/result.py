@@ -1,0 +1,32 @@
+"""From trained tables to `Vectors`."""
+
+from vecmill.corpus.dispersion import dispersion_of
+from vecmill.training import tables
+from vecmill.training.backend import Tables
+from vecmill.training.continuing import Continuation
+from vecmill.training.plan import Plan
+from vecmill.training.subwords import fit_subwords
+from vecmill.training.team import Team
+from vecmill.vectors.vectors import Vectors
+
+
+def vectors_from(trained: Tables, plan: Plan, continuation: Continuation | None, team: Team) -> Vectors:
+    dispersion = team.add_up(dispersion_of(plan.corpus.ids, plan.rows))
+    if continuation:
+        learned = continuation.finish(trained, dispersion, plan.offset)
+    else:
+        learned = tables.finish(trained, dispersion, plan)
+    matrix, subwords = learned.matrix, None
+    if plan.settings.subwords:
+        subwords, corrected = fit_subwords(learned.keys, matrix, learned.counts, plan.threads)
+        # Spelling corrects only what this run learned. The rest has been corrected before.
+        matrix = corrected if learned.shares is None else matrix + learned.shares[:, None] * (corrected - matrix)
+    return Vectors(
+        learned.keys,
+        matrix,
+        counts=learned.counts,
+        dispersion=learned.dispersion,
+        tokenizer=plan.corpus.tokenizer,
+        state=learned.state,
+        subwords=subwords,
+    )

@@ -1,0 +1,51 @@
+"""Reading a list of keys, such as the items that are in stock."""
+
+from pathlib import Path
+
+from vecmill.corpus.cells import plain, without_point
+from vecmill.corpus.source import TABLE_SUFFIXES
+from vecmill.errors import InputError, listed, plural, warn
+from vecmill.files import name_of, open_text, suffix_of
+from vecmill.vectors.vectors import Vectors
+
+
+def read_keys(path: Path, vectors: Vectors, encoding: str | None) -> list[str]:
+    """The model's keys that a file names, by key or by title: one a line, or in a table's column that has the most."""
+    by_title = {plain(title).casefold(): key for key, title in vectors.labels.items()}
+
+    def key_for(cell: str) -> str | None:
+        row = vectors.find(cell if cell in vectors else without_point(cell))
+        return by_title.get(plain(cell).casefold()) if row is None else vectors.keys[row]
+
+    columns = [
+        {cell: key_for(cell) for cell in filter(None, map(str.strip, cells))}
+        for cells in _columns(path, vectors, encoding)
+    ]
+    best = max(columns, key=lambda column: len(set(column.values()) - {None}), default={})
+    unknown = [cell for cell, key in best.items() if key is None]
+    if len(unknown) == len(best):
+        raise InputError(f"{name_of(path)} names no key that has a vector. Put one key on each line.")
+    if unknown:
+        warn(f"passed over {plural(len(unknown), 'key')} of {name_of(path)} without a vector: {listed(unknown, 5)}.")
+    return [key for key in best.values() if key is not None]
+
+
+def _columns(path: Path, vectors: Vectors, encoding: str | None) -> list[list[str]]:
+    if suffix_of(path) not in TABLE_SUFFIXES:
+        with open_text(path, encoding) as stream:
+            return [stream.read().decode().splitlines()]
+    from vecmill.corpus.tables import open_table, text_columns
+
+    table = open_table(path, encoding)
+    columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
+    if len(columns) == 1:  # it need not have a header; one that is seen to have none is named by its number
+        ((name, cells),) = columns.items()
+        return [[*cells, name] if name in vectors and not name.isdigit() else cells]
+    item_column = str(vectors.run.settings.get("column")).casefold() if vectors.run else None
+    named_as_items = [cells for name, cells in columns.items() if name.casefold() == item_column]
+    return named_as_items or [cells for name, cells in columns.items() if not _are_row_numbers(name, cells)]
+
+
+def _are_row_numbers(name: str, cells: list[str]) -> bool:
+    """As pandas and R save them, in a first column without a name. They can match more keys than the ids do."""
+    return name == "1" and any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
