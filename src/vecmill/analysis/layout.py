@@ -8,7 +8,8 @@ import numpy as np
 from vecmill.arrays import Array, unit_rows
 from vecmill.errors import require
 from vecmill.settings import checked
-from vecmill.vectors.vectors import Key, Vectors, checked_vectors, several
+from vecmill.vectors.queries import several
+from vecmill.vectors.vectors import Key, Vectors, checked_vectors
 
 MOST_POINTS = 50_000
 # Dark enough to be read as text on white.

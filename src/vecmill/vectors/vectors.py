@@ -7,7 +7,7 @@ import functools
 import html
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from vecmill.text.tokenizer import GIVEN, Tokenizer, TokenizerFunction
 from vecmill.vectors.checksums import Checksums
 from vecmill.vectors.evidence import estimated_dispersion, reliabilities
 from vecmill.vectors.parts import Run, Subwords, TrainingState
+from vecmill.vectors.queries import as_floats, is_collection, several
 from vecmill.vectors.search import Candidates, inverse_lengths, nearest_rows
 
 Key = str | int
@@ -56,7 +57,7 @@ class Vectors:
         subwords: Subwords | None = None,
     ) -> None:
         self.keys = [key if type(key) is str else key_of(key) or str(key) for key in keys]
-        self.matrix: FloatArray = _floats(matrix).view()
+        self.matrix: FloatArray = as_floats(matrix).view()
         self.matrix.flags.writeable = False
         self._rows = dict(zip(self.keys, range(len(self.keys)), strict=True))
         if self.matrix.ndim != 2 or len(self.matrix) != len(self.keys) or not self.matrix.size:
@@ -89,7 +90,7 @@ class Vectors:
         """A key's vector, or a matrix of the vectors of several keys."""
         if type(key) is str and key in self._rows:
             return self.matrix[self._rows[key]].copy()
-        if _is_collection(key):
+        if is_collection(key):
             return np.array([self[each] for each in key], np.float32).reshape(-1, self.dim)
         return self._resolve(key)[1].copy()
 
@@ -114,7 +115,7 @@ class Vectors:
         return np.array([self._rows.get(token, missing) for token in tokens], np.int64)
 
     def _spellings(self, key: object) -> Iterable[str]:
-        name = None if _is_collection(key) else key_of(key)
+        name = None if is_collection(key) else key_of(key)
         return () if name is None else self.tokenizer.spellings(name)
 
     def _from_subwords(self, key: object) -> FloatArray | None:
@@ -124,7 +125,7 @@ class Vectors:
         """The query's row (-1 if it has none) and its vector."""
         if type(query) is str and query in self._rows:
             return self._rows[query], self.matrix[self._rows[query]]
-        if _is_collection(query):
+        if is_collection(query):
             return -1, self._checked_queries(query, ndim=1)
         if (key := key_of(query)) is None:
             raise UnknownKeyError(f"a missing value ({query}) has no vector.")
@@ -141,7 +142,7 @@ class Vectors:
 
     def _checked_queries(self, queries: Any, ndim: int) -> FloatArray:
         wanted = f"a query must be one key, or a vector of {self.dim} finite numbers"
-        array = _floats(queries, wanted)
+        array = as_floats(queries, wanted)
         if array.ndim != ndim or array.shape[-1] != self.dim or not np.isfinite(array).all():
             raise InputError(f"{wanted}; this is {quoted(queries, 30)}, of shape {array.shape}.")
         return array
@@ -216,7 +217,7 @@ class Vectors:
 
     def search(self, queries: Array, k: int = 10, exclude: Array | None = None) -> tuple[Array, FloatArray]:
         """For a matrix of queries, the rows of the k nearest keys by cosine alone, and those cosines."""
-        queries = self._checked_queries(np.atleast_2d(_floats(queries)), ndim=2)
+        queries = self._checked_queries(np.atleast_2d(as_floats(queries)), ndim=2)
         return nearest_rows(self.matrix, self._scale, queries, checked("k", k, int, 1, 2**62), exclude)
 
     @functools.cached_property
@@ -248,7 +249,7 @@ class Vectors:
         return candidates.only(rows)
 
     def _rows_among(self, among: Iterable[Key]) -> Array:
-        if not _is_collection(among):
+        if not is_collection(among):
             raise InputError(f"`among` must be a collection of keys, not {quoted(among)}.")
         rows = {self.find(key) for key in among} - {None}
         if not rows:
@@ -335,25 +336,3 @@ def _tokenizer_of(keys: list[str], choice: str | TokenizerFunction | None) -> To
         return dataclasses.replace(choice, lexicon=Lexicon(keys)) if choice.lexicon else choice
     guess = Tokenizer.guessed_from(keys)
     return guess.replaced_by(choice) if choice else guess
-
-
-def several(queries: Any) -> list[Any]:
-    """One query or many, as a list. Floats in a row are one vector; integers are keys."""
-    if not _is_collection(queries):
-        return [] if queries is None else [queries]
-    items = list(queries)
-    values = queries.tolist() if getattr(queries, "ndim", None) == 1 and hasattr(queries, "tolist") else items
-    return [values] if values and all(isinstance(value, float | np.floating) for value in values) else items
-
-
-def _is_collection(value: Any) -> TypeGuard[Iterable[Any]]:
-    return not isinstance(value, str | bytes) and isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
-
-
-def _floats(values: Any, wanted: str = "vectors must be rows of numbers, all of one length") -> FloatArray:
-    if hasattr(values, "detach"):  # a torch tensor, which may go on being trained
-        values = values.detach().cpu().float().numpy().copy()
-    try:
-        return np.asarray(values, np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{wanted}, not {quoted(values)}.") from error
