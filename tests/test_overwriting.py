@@ -21,6 +21,7 @@ USERS_FILES = [
     ("corpus.txt", b"the cat sat\non the mat\n"),
     ("walks.txt", b"1 2\n3 4 5\n6 7 8\n"),
     ("walks.bin", b"1 2\n3 4 5 6 7 8 9\n"),
+    ("windows.bin", b"1 2\r\n3 4\t5\r\n6 7 8 9\r\n"),
     ("corpus.txt.gz", gzip.compress(b"the cat sat\n")),
     ("corpus", b"the cat sat\n"),
     ("data.tsv", b"user\titem\n1\t2\n"),

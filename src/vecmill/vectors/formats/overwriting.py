@@ -66,7 +66,8 @@ def _is_word2vec_binary(head: bytes) -> bool:
     if not header:
         return False
     numbers = head[header.end() :].partition(b" ")[2][: 4 * int(header[2]) * _ROWS_TO_CHECK]
-    return not numbers.decode(errors="replace").replace("\ufffd", "\0").replace("\n", "").isprintable()
+    text = "".join(numbers.decode(errors="replace").split())
+    return "\ufffd" in text or not text.isprintable()
 
 
 def _is_glove(head: bytes) -> bool:
