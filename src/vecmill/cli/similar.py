@@ -34,10 +34,12 @@ def similar(
 
     A rare key must be nearer than a frequent one to come before it, so the cosines are not always in order.
     """
-    from vecmill.vectors.key_lists import read_keys
-
     vectors = load(model, limit, labels, encoding)
-    candidates = read_keys(among, vectors, encoding) if among else None
+    candidates = None
+    if among:
+        from vecmill.vectors.key_lists import read_keys
+
+        candidates = read_keys(among, vectors, encoding)
 
     def answer(keys: list[str], minus: list[str]) -> None:
         nearest = vectors.most_similar(keys, k, minus=minus, exact=exact, min_count=min_count, among=candidates)

@@ -60,7 +60,7 @@ def rate_for(base: float, window: int, negatives: int) -> float:
 
 
 def _base_rate(ranks: int) -> float:
-    """Merging averages much of what ranks learn. On Wikipedia, 4 ranks did best at 0.078, and 16 at 0.11."""
+    """Merging averages much of what ranks learn. On Wikipedia, 4 and 16 ranks score less at a higher rate."""
     return max(LEARNING_RATE, 0.055 * min(ranks, 16) ** 0.25)
 
 
