@@ -7,7 +7,7 @@ from gensim.models import Word2Vec
 from scipy.sparse import csr_matrix
 
 import vecmill
-from vecmill.corpus.evaluation_sets import read_set
+from vecmill.analysis.test_sets import read_set
 
 RARE = 50  # a word seen less often
 QUERIES = 2500

@@ -8,9 +8,11 @@ import numpy as np
 import regex
 
 from vecmill.arrays import Array
-from vecmill.corpus.cells import plain, without_point
-from vecmill.corpus.tables import open_table, text_columns
 from vecmill.errors import InputError, plural, quoted, require
+from vecmill.ids import without_point
+from vecmill.tables.cells import folded
+from vecmill.tables.opening import open_table
+from vecmill.tables.table import text_columns
 from vecmill.vectors.vectors import Vectors
 
 require("sklearn", "sklearn", "classify")
@@ -63,13 +65,13 @@ def _labelled(
     label = table.find(label, "--label")
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
     # Two tables seldom come from one hand: "Pos" is "pos", and "1.0" is "1".
-    pairs = [(text, without_point(plain(name).casefold())) for text, name in rows if text.strip() or name.strip()]
+    pairs = [(text, without_point(folded(name))) for text, name in rows if text.strip() or name.strip()]
     if unlabelled := next((text for text, name in pairs if not name), None):
         raise InputError(f"{table.name} has a text without a label: {quoted(unlabelled)}. Label it, or remove it.")
     if not pairs:
         raise InputError(f"{table.name} holds no labelled texts.")
     texts, labels = map(list, zip(*pairs, strict=True))
-    identities = [hash(plain(text).casefold()) for text in texts]
+    identities = [hash(folded(text)) for text in texts]
     if words_only:  # interned, so that a word takes memory only once
         texts = [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts]
     return _Labelled(texts, labels, identities)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vecmill.analysis.test_sets import read_set
 from vecmill.arrays import Array, unit_rows
-from vecmill.corpus.evaluation_sets import read_set
 from vecmill.files import PathLike, expanded
 from vecmill.vectors.search import inverse_lengths, nearest_rows
 from vecmill.vectors.vectors import Vectors

@@ -17,7 +17,7 @@ def dataset(
     force: Force = False,
 ) -> None:
     """Write NLTK's labelled tweets as train, test, dev-train and dev-test."""
-    from vecmill.corpus.datasets import write_twitter_samples
+    from vecmill.analysis.datasets import write_twitter_samples
 
     written = write_twitter_samples(folder, source, force)
     show_table((path, plural(count, "tweet")) for path, count in written.items())

@@ -15,8 +15,8 @@ def demo(
     output: Annotated[Path | None, Option("-o", "--output", help="Also save the model.")] = None, force: Force = False
 ) -> None:
     """Train on Python's own documentation, and show some neighbours."""
+    from vecmill.analysis.datasets import python_documentation
     from vecmill.cli.progress import shown_progress
-    from vecmill.corpus.datasets import python_documentation
 
     note("Training on the docstrings of Python's standard library.")
     with shown_progress() as on_progress:

@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vecmill.corpus.blocks import Block, token_block
-from vecmill.corpus.cells import WHOLE_NUMBER
 from vecmill.corpus.fingerprints import GroupTally, fingerprints_of
 from vecmill.corpus.source import Corpus
-from vecmill.corpus.tables import Table, as_text
-from vecmill.corpus.times import gap_length, has_unit, time_expression
 from vecmill.errors import InputError, listed, plural, quoted, warn
 from vecmill.files import scratch_folder
+from vecmill.ids import WHOLE_NUMBER, sql_without_point
 from vecmill.machine import usable_cores
+from vecmill.tables.columns import as_text
+from vecmill.tables.table import Table
+from vecmill.tables.times import gap_length, has_unit, time_expression
 
 _ROWS_AT_ONCE = 1 << 17
 _MILLISECONDS_FROM = 1e11  # as seconds since 1970, this would be the year 5138
@@ -76,7 +77,7 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
     missing = _is_null(column, _NULLS_AMONG_NUMBERS)
     for pattern, ids in {
         r"\d+": column,
-        rf"-?\d+|{WHOLE_NUMBER}": rf"regexp_replace({column}, '{WHOLE_NUMBER}', '\1')",
+        rf"-?\d+|{WHOLE_NUMBER}": sql_without_point(column),
     }.items():
         if example(f"NOT regexp_full_match({column}, '{pattern}') AND NOT {missing}") is None:
             return ids, missing

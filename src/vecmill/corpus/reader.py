@@ -12,14 +12,14 @@ from vecmill.corpus.blocks import Block, file_blocks, text_blocks, token_block
 from vecmill.corpus.fingerprints import GroupTally
 from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, quoted
+from vecmill.ids import key_of
 from vecmill.text.chinese import ScriptCensus
-from vecmill.text.keys import key_of
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from vecmill.corpus.tables import Table
+    from vecmill.tables.table import Table
 
 _SAMPLE_BYTES = 1000
 
@@ -78,7 +78,7 @@ class Reader:
         return self._tokenized(text_blocks(texts))
 
     def _from_token_lists(self, sequences: Iterable[Iterable[Any]]) -> Iterator[Block]:
-        from vecmill.corpus.tables import in_batches, to_arrow
+        from vecmill.tables.columns import in_batches, to_arrow
 
         return (_from_lists(to_arrow(batch), "a token list") for batch in in_batches(sequences, 1024))
 
@@ -90,7 +90,7 @@ class Reader:
         return self._from_texts(map(_text, items))
 
     def _from_table(self, table: "Table") -> Iterator[Block]:
-        from vecmill.corpus.tables import as_text, is_list
+        from vecmill.tables.columns import as_text, is_list
 
         self.column = table.text_column(self.corpus.column)
         what = f"column {quoted(self.column)} of {table.name}"
@@ -102,7 +102,7 @@ class Reader:
 
 
 def _from_lists(lists: "pa.Array", what: str) -> Block:
-    from vecmill.corpus.tables import as_text
+    from vecmill.tables.columns import as_text
 
     return token_block(as_text(lists.flatten(), what), np.cumsum(lists.value_lengths().fill_null(0).to_numpy()))
 

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 from vecmill.errors import InputError, SettingsError
 from vecmill.files import check_encoding, files_in, suffix_of
 from vecmill.settings import checked
+from vecmill.tables.suffixes import TABLE_SUFFIXES
 from vecmill.text.tokenizer import Tokenizer, TokenizerFunction, tokenizer_for
 
 if TYPE_CHECKING:
-    from vecmill.corpus.tables import Table
-
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet"})
+    from vecmill.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +78,7 @@ class Corpus:
         """The corpus as text files, tables, and iterables of texts or token lists."""
         for path in self.paths:
             if suffix_of(path) in TABLE_SUFFIXES or self.column is not None or self.group_by is not None:
-                from vecmill.corpus.tables import file_table  # plain text needs no Arrow
+                from vecmill.tables.opening import file_table  # plain text needs no Arrow
 
                 yield file_table(path, self.encoding)
             else:
@@ -88,11 +87,11 @@ class Corpus:
             yield self._part_in_memory()
 
     def _part_in_memory(self) -> "Table | Iterable[Any]":
-        from vecmill.corpus.tables import Table, memory_table, record_batches
+        from vecmill.tables.opening import open_table
 
         source = self.source
         if hasattr(source, "__arrow_c_stream__") and (hasattr(source, "columns") or hasattr(source, "schema")):
-            return memory_table(source)
+            return open_table(source)
         if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
             raise InputError(
                 f"a corpus cannot be a {type(source).__name__}. Give a path, a table, texts or token lists."
@@ -101,7 +100,7 @@ class Corpus:
         first = list(itertools.islice(items, 1))
         items = itertools.chain(first, items)
         if first and isinstance(first[0], Mapping):
-            return Table("the list of records", record_batches(items))
+            return open_table(items)
         if self.column is not None or self.group_by is not None:
             raise InputError("`column` and `group_by` name columns, but the corpus is not a table.")
         return items

@@ -1,23 +1,9 @@
-"""From what a caller holds or types to the key that it stands for."""
+"""Finding the key that a caller meant, by a near spelling or by its title."""
 
 import difflib
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 from vecmill.errors import UnknownKeyError, quoted
-
-
-def key_of(value: Any) -> str | None:
-    """A token or id as training spells it: 7, 7.0 and tensor(7) are "7". None if the value is missing."""
-    if type(value) in (str, int):
-        return str(value)
-    if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):
-        value = value.item()
-    if isinstance(value, float):  # pandas makes a column of ids into floats as soon as one is missing
-        return None if value != value else str(int(value) if value.is_integer() else value)
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return None if value is None or type(value).__name__ == "NAType" else str(value)
 
 
 def close_keys(key: str, keys: Iterable[str]) -> list[str]:

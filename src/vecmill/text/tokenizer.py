@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from vecmill.errors import SettingsError, quoted
-from vecmill.text.keys import key_of
+from vecmill.ids import key_of
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.markup import one_line, without_markup
 

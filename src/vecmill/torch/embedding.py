@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from vecmill.ids import key_of
 from vecmill.settings import checked
-from vecmill.text.keys import key_of
 from vecmill.text.samples import each_sample
 from vecmill.vectors.vectors import Vectors, checked_vectors
 

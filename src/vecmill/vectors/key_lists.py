@@ -2,20 +2,21 @@
 
 from pathlib import Path
 
-from vecmill.corpus.cells import plain, without_point
-from vecmill.corpus.source import TABLE_SUFFIXES
 from vecmill.errors import InputError, listed, plural, warn
 from vecmill.files import name_of, open_text, suffix_of
+from vecmill.ids import without_point
+from vecmill.tables.cells import folded
+from vecmill.tables.suffixes import TABLE_SUFFIXES
 from vecmill.vectors.vectors import Vectors
 
 
 def read_keys(path: Path, vectors: Vectors, encoding: str | None) -> list[str]:
     """The model's keys that a file names, by key or by title: one a line, or in a table's column that has the most."""
-    by_title = {plain(title).casefold(): key for key, title in vectors.labels.items()}
+    by_title = {folded(title): key for key, title in vectors.labels.items()}
 
     def key_for(cell: str) -> str | None:
-        row = vectors.find(cell if cell in vectors else without_point(cell))
-        return by_title.get(plain(cell).casefold()) if row is None else vectors.keys[row]
+        row = vectors.find(without_point(cell, vectors))
+        return by_title.get(folded(cell)) if row is None else vectors.keys[row]
 
     columns = [
         {cell: key_for(cell) for cell in filter(None, map(str.strip, cells))}
@@ -34,7 +35,8 @@ def _columns(path: Path, vectors: Vectors, encoding: str | None) -> list[list[st
     if suffix_of(path) not in TABLE_SUFFIXES:
         with open_text(path, encoding) as stream:
             return [stream.read().decode().splitlines()]
-    from vecmill.corpus.tables import open_table, text_columns
+    from vecmill.tables.opening import open_table
+    from vecmill.tables.table import text_columns
 
     table = open_table(path, encoding)
     columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))

@@ -4,9 +4,11 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from vecmill.corpus.cells import plain, without_point
-from vecmill.corpus.tables import open_table, text_columns
 from vecmill.errors import InputError, listed, quoted
+from vecmill.ids import without_point
+from vecmill.tables.cells import plain
+from vecmill.tables.opening import open_table
+from vecmill.tables.table import text_columns
 
 _TITLES = ("title", "name", "label", "description")
 _ID = re.compile(r"(id|key)$", re.IGNORECASE)
@@ -16,7 +18,7 @@ def read_labels(source: Any, keys: Container[str], encoding: str | None) -> dict
     """The key column is the one that holds the most keys; the title is the one named so, or else the next."""
 
     def as_key(cell: str) -> str:
-        return cell if (cell := cell.strip()) in keys else without_point(cell)
+        return without_point(cell.strip(), keys)
 
     table = open_table(source, encoding)
     columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))

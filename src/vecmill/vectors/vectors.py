@@ -14,8 +14,9 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import InputError, SettingsError, UnknownKeyError, plural, quoted
 from vecmill.files import PathLike
+from vecmill.ids import key_of
 from vecmill.settings import checked
-from vecmill.text.keys import close_keys, key_of, key_with_title
+from vecmill.text.keys import close_keys, key_with_title
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import GIVEN, Tokenizer, TokenizerFunction
 from vecmill.vectors.checksums import Checksums

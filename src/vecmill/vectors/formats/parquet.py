@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.corpus.tables import as_text, file_table, is_list
 from vecmill.errors import InputError, listed, quoted
 from vecmill.files import name_of, writing
+from vecmill.tables.columns import as_text, is_list
+from vecmill.tables.opening import file_table
 from vecmill.vectors.formats.rows import Rows, assemble
 from vecmill.vectors.vectors import Vectors
 

@@ -13,9 +13,10 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from vecmill.corpus import delimited, tables
-from vecmill.corpus.tables import file_table, text_columns
 from vecmill.errors import InputError
+from vecmill.tables import delimited, opening
+from vecmill.tables.opening import file_table
+from vecmill.tables.table import text_columns
 
 RECORDS = [{"id": 1, "label": "a", "text": "Rain, again"}, {"id": 2, "label": "b", "text": "so fine"}]
 TOKENS = [["rain", "again"], ["so", "fine"]]
@@ -198,7 +199,7 @@ def test_a_cell_may_hold_a_book_and_is_refused_past_the_limit(write, monkeypatch
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
 def test_long_texts_come_in_batches_of_bounded_size(tmp_path, monkeypatch, kind):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(tables, "_BATCH_BYTES", 40_000)
+    monkeypatch.setattr(opening, "_BATCH_BYTES", 40_000)
     frame, path = pd.DataFrame({"text": [f"word {k} " * 500 for k in range(100)]}), tmp_path / f"t.{kind}"
     frame.to_json(path, orient="records", lines=True) if kind == "jsonl" else getattr(frame, f"to_{kind}")(path)
     sizes = [len(cells) for (cells,) in file_table(path).columns("text")]

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from vecmill.corpus import delimited
 from vecmill.errors import InputError
 from vecmill.files import Input
+from vecmill.tables import delimited
 
 Record = dict[str, Any]
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode  # ids stay exact

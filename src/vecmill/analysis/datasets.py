@@ -102,7 +102,8 @@ def _read_tweets(source: Path) -> dict[str, list[str]]:
 
 
 def _tweets_in_table(source: Path) -> dict[str, list[str]]:
-    from vecmill.corpus.tables import open_table, text_columns
+    from vecmill.tables.opening import open_table
+    from vecmill.tables.table import text_columns
 
     table = open_table(source)
     tweets: dict[str, list[str]] = {label: [] for label in _TWEET_FILES}

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import regex
 
-from vecmill.corpus.header import Layout, layout_of
 from vecmill.errors import InputError, plural, quoted
 from vecmill.files import Input
+from vecmill.tables.header import Layout, layout_of
 
 BLOCK_BYTES = 1 << 20
 LONGEST_ROW = 128 << 20  # bytes
@@ -129,8 +129,9 @@ class _Rows:
 
 def read_delimited(stream: Input) -> Iterator[pa.RecordBatch]:
     """The table in batches, every cell as text, so that 007 stays 007."""
-    layout = layout_of(stream)
-    stream.read(sum(map(len, stream.head.splitlines(keepends=True)[: layout.lines_above])))
+    layout = layout_of(stream.head.decode(errors="ignore"), stream.name)
+    above = stream.head.splitlines(keepends=True)[: layout.lines_above]
+    stream.read(sum(map(len, above)))
     rows = _Rows(stream, layout)
     yield pa.RecordBatch.from_pylist([], rows.schema)
     yield from filter(len, rows)

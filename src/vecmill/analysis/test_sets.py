@@ -1,17 +1,21 @@
 """Reading a file of analogies (four words a line) or of rated pairs (two words and a number)."""
 
-import csv
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from vecmill.errors import InputError, quoted
 from vecmill.files import name_of, open_text
+from vecmill.tables.header import cells_of, possible_layouts
 
-_SEPARATORS = "\t;|, "
+_LONGEST_LINE = 10_000  # characters that are looked at
+_MOST_COLUMNS = 50
 _SAMPLED_LINES = 200
 _MOST_TITLE_LINES = 10
+_IS_CONTENT = re.compile(r"(?![:#`])\W*\w").match  # not a heading, a comment, a code fence or an empty row
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _RATING_NAME = re.compile(r"scor|sim|rating|related|mean|human|gold|value|label|average", re.IGNORECASE)
 
@@ -21,10 +25,12 @@ def _number(cell: str) -> str | None:
     return cell if _NUMBER.fullmatch(cell) else None
 
 
+def _are_mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(bool(_number(cell)) for cell in cells) >= len(cells)
+
+
 def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        return line.split()
-    return [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))]
+    return line.split() if separator == " " else cells_of(line[:_LONGEST_LINE], separator)
 
 
 class _Columns(NamedTuple):
@@ -55,10 +61,10 @@ class _Columns(NamedTuple):
 
 def _columns(lines: list[str], separator: str) -> _Columns | None:
     """The columns that most lines fill, told apart by whether they hold numbers."""
-    rows = [_cells(line, separator) for line in lines]
-    columns = [[row[k] for row in rows if k < len(row) and row[k]] for k in range(min(50, max(map(len, rows))))]
+    rows = [_cells(line, separator)[:_MOST_COLUMNS] for line in lines]
+    columns = [list(filter(None, cells)) for cells in itertools.zip_longest(*rows)]
     filled = [k for k, cells in enumerate(columns) if 2 * len(cells) >= len(rows)]
-    numbers = [k for k in filled if 2 * sum(bool(_number(cell)) for cell in columns[k]) >= len(columns[k])]
+    numbers = [k for k in filled if _are_mostly_numbers(columns[k])]
     words = [k for k in filled if k not in numbers]
     if len(words) < 2 and len(filled) > 2:  # the keys are ids
         return _Columns(separator, filled[:2], filled[2])
@@ -77,36 +83,40 @@ def _start(lines: dict[int, str], columns: _Columns) -> int:
     is_spaced = all(number + 1 not in lines for number in top)  # then a blank line sets no title apart
     start = top[0]
     for number in top:
-        is_title = number < first and (
-            (number + 1 not in lines and not is_spaced)
-            or (number == start and sum(map(bool, _cells(lines[number], columns.separator))) == 1)
-        )
+        is_set_apart = number + 1 not in lines and not is_spaced
+        is_lone_cell = sum(map(bool, _cells(lines[number], columns.separator))) == 1
+        is_title = number < first and (is_set_apart or (number == start and is_lone_cell))
         if is_title or (number <= first and columns.is_header(lines[number])):
             start = number + 1
     return start
+
+
+def _rows(lines: dict[int, str], name: str) -> Iterator[list[str]]:
+    sample = [line[:_LONGEST_LINE] for line in itertools.islice(lines.values(), _SAMPLED_LINES)]
+    separators = [*(layout.separator for layout in possible_layouts("\n".join(sample), name)), " "]
+    choices = [columns for separator in separators if (columns := _columns(sample, separator))]
+    if not choices:
+        return
+    columns = max(choices, key=lambda columns: sum(bool(columns.row(line)) for line in sample))
+    start = _start(lines, columns)
+    for number, line in lines.items():
+        if number < start:
+            continue
+        if (row := columns.row(line)) is None:
+            raise InputError(
+                f"line {number:,} of {name} is {quoted(line)}, where "
+                f"{'four words' if columns.rating is None else 'two words and a number'} should be. "
+                "Mend it, or start it with # if it is not a row."
+            )
+        yield row
 
 
 def read_set(path: Path, encoding: str | None = None) -> list[list[str]]:
     """Rows of four words, or rows of two words and a rating."""
     with open_text(path, encoding) as stream:
         texts = (line.decode().replace("\xa0", " ") for line in stream.read().splitlines())
-    lines = {number: line for number, line in enumerate(texts, 1) if re.match(r"(?![:#`])\W*\w", line)}
-    sample = list(lines.values())[:_SAMPLED_LINES]
-    choices = [columns for separator in _SEPARATORS if sample and (columns := _columns(sample, separator))]
-    rows = []
-    if choices:
-        columns = max(choices, key=lambda columns: sum(bool(columns.row(line)) for line in sample))
-        start = _start(lines, columns)
-        for number, line in lines.items():
-            if number < start:
-                continue
-            if (row := columns.row(line)) is None:
-                raise InputError(
-                    f"line {number:,} of {name_of(path)} is {quoted(line)}, where "
-                    f"{'four words' if columns.rating is None else 'two words and a number'} should be. "
-                    "Mend it, or start it with # if it is not a row."
-                )
-            rows.append(row)
+    lines = {number: line for number, line in enumerate(texts, 1) if _IS_CONTENT(line)}
+    rows = list(_rows(lines, name_of(path))) if lines else []
     if not rows:
         raise InputError(
             f"{name_of(path)} holds no analogies (four words a line) and no rated pairs (two words and a number)."

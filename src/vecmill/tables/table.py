@@ -1,0 +1,93 @@
+"""A table that is streamed as Arrow batches, and the choice of its columns."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+
+from vecmill.errors import InputError, listed, plural, quoted
+from vecmill.tables.cells import folded
+from vecmill.tables.columns import as_text
+
+_SAMPLED_ROWS = 1000
+_TWO_WORDS = re.compile(r"[^\W\d]\S{0,30}\s+\S{0,30}?[^\W\d]|[\u3400-\u9fff]{2}")
+_LONGEST_LABEL = 30  # characters
+
+
+def _is_lettered(cells: list[str]) -> bool:
+    """Whether over a third of the characters are letters."""
+    text = "".join(cells)
+    return 3 * sum(map(str.isalpha, text)) > len(text)
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """Whether cells hold running text, and not numbers, single words, or a few labels over and over."""
+    are_repeated = 2 * len(set(cells)) <= len(cells)
+    are_short = all(len(cell) <= _LONGEST_LABEL for cell in cells)
+    if not _is_lettered(cells) or (are_repeated and are_short):
+        return False
+    with_two_words = sum(bool(_TWO_WORDS.search(cell)) for cell in cells)
+    return 5 * with_two_words >= len(cells)
+
+
+class Table:
+    """A table that is read once, batch by batch."""
+
+    def __init__(self, name: str, batches: Iterable[pa.RecordBatch]) -> None:
+        self.name = name
+        batches = iter(batches)
+        first = next(batches, None)
+        if first is None:
+            raise InputError(f"{name} is empty.")
+        self._sample = first if first.num_rows else next(batches, first)
+        self._batches = itertools.chain([self._sample], batches)
+        self.names: list[str] = self._sample.schema.names
+        self.flat_names = [field.name for field in self._sample.schema if not field.type.num_fields]  # no lists
+
+    def find(self, wanted: str, option: str) -> str:
+        """The column that the user means, whatever its letter case and padding."""
+        wanted = str(wanted)
+        alike = [name for name in self.names if folded(name) == folded(wanted)]
+        if wanted in alike or len(alike) == 1:
+            return wanted if wanted in alike else alike[0]
+        raise InputError(f"{self.name} has no column {quoted(wanted)}. Choose with {option}: {listed(self.names)}.")
+
+    def text_column(self, wanted: str | None, besides: Iterable[str] = ()) -> str:
+        """The column asked for, or else the only one that can be the text."""
+        if wanted is not None:
+            return self.find(wanted, "--column")
+        names = [name for name in self.names if name not in besides]
+        cells = {name: self._sampled_texts(name) for name in names}
+        if len(self.names) == 1 or (len(names) == 1 and _is_lettered(cells[names[0]])):
+            candidates = names
+        else:  # a column named "text" counts even if it is empty, so that no other is taken in its place
+            candidates = [
+                name for name in names if folded(name) == "text" or (folded(name) != "label" and _is_prose(cells[name]))
+            ]
+        if len(candidates) != 1:
+            raise InputError(
+                f"{self.name} has {plural(len(self.names), 'column')} and "
+                f"{'several could be' if candidates else 'none is plainly'} "
+                f"the text. Choose with --column: {listed(self.names)}."
+            )
+        return candidates[0]
+
+    def _sampled_texts(self, name: str) -> list[str]:
+        cells = self._sample[name][:_SAMPLED_ROWS].to_pylist()
+        texts = (" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells)
+        return [text[:1000] for text in texts if text and isinstance(text, str)]
+
+    def columns(self, *names: str) -> Iterator[list[pa.Array]]:
+        """The named columns, batch by batch. A field that some records lack is null there."""
+        for batch in self._batches:
+            yield [batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string()) for name in names]
+
+
+def text_columns(table: Table, *names: str) -> list[list[str]]:
+    """Whole columns, as Python strings."""
+    columns: list[list[str]] = [[] for _ in names]
+    for batch in table.columns(*names):
+        for name, cells, column in zip(names, batch, columns, strict=True):
+            column += as_text(cells, f"column {quoted(name)} of {table.name}").to_pylist()
+    return columns
