@@ -42,7 +42,7 @@ def test_what_does_not_fit_in_the_container_is_refused(system, planted, model, w
     with pytest.raises(SettingsError, match="going on from 80 keys"):
         vecmill.train(["t0w0 t0w1"] * 9, start_from=model)
     path = write("glove", "".join(f"w{k} 1 2\n" for k in range(1000)))
-    with pytest.raises(InputError, match=r"does not fit.*--limit"):
+    with pytest.raises(InputError, match=r"does not fit.*`limit`"):
         vecmill.load(path)
     assert len(vecmill.load(path, limit=600)) == 600
 

@@ -25,7 +25,7 @@ def unreadable():
     ids=str,
 )  # fmt: skip
 def test_a_bad_setting_is_refused_by_name_before_any_reading(setting):
-    with pytest.raises(SettingsError, match="--" + next(iter(setting)).replace("_", "-")):
+    with pytest.raises(SettingsError, match="`" + next(iter(setting))):
         vecmill.train(unreadable(), **setting)
 
 

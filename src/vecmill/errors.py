@@ -1,9 +1,14 @@
 """What can go wrong. Each message is one line that says what was found, where, and what to do."""
 
+import contextlib
 import importlib
+import sys
 import warnings
-from collections.abc import Iterable
-from types import ModuleType
+from collections.abc import Iterable, Iterator
+from types import FrameType, ModuleType
+from typing import Any
+
+_in_command = False  # of the whole process, so that worker threads see it too
 
 
 class VecmillError(Exception):
@@ -42,7 +47,35 @@ class LearnedNothingWarning(VecmillWarning):
 
 
 def warn(message: str, category: type[VecmillWarning] = VecmillWarning) -> None:
-    warnings.warn(message, category, stacklevel=3)
+    """The warning points at the caller's own line, however deep in the package it arose."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("vecmill."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def flag(name: str) -> str:
+    return f"-{name}" if len(name) == 1 else "--" + name.replace("_", "-")
+
+
+def spelled(name: str, value: Any = ...) -> str:
+    """An option for a message, as this user would type it: `min_count=1` in Python, --min-count 1 in the command."""
+    if not _in_command:
+        return f"`{name}`" if value is ... else f"`{name}={value!r}`"
+    if value is None or value is False:
+        return f"no {flag(name)}"
+    return flag(name) if value is ... or value is True else f"{flag(name)} {value}"
+
+
+@contextlib.contextmanager
+def options_as_flags() -> Iterator[None]:
+    global _in_command
+    before, _in_command = _in_command, True
+    try:
+        yield
+    finally:
+        _in_command = before
 
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:

@@ -4,7 +4,7 @@ import numbers
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from vecmill.errors import SettingsError
+from vecmill.errors import SettingsError, spelled
 
 CHECKPOINT_SECONDS = 300
 WORD_WINDOW, ITEM_WINDOW = 5, 20
@@ -24,17 +24,15 @@ LIMITS: dict[str, tuple[type, float, float]] = {
 }
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def checked(name: str, value: Any, kind: type, lowest: float, highest: float) -> Any:
     """The value as a plain int or float, if it is one and is in range."""
     is_number = isinstance(value, numbers.Integral if kind is int else numbers.Real) and not isinstance(value, bool)
     if not (is_number and lowest <= value <= highest):  # NaN fails every comparison
         noun = "a whole number" if kind is int else "a number"
         span = f"of {lowest:,} or more" if highest > 2**60 and not (is_number and value > 0) else ""
-        raise SettingsError(f"{flag(name)} must be {noun} {span or f'from {lowest:,} to {highest:,}'}, not {value!r}.")
+        raise SettingsError(
+            f"{spelled(name)} must be {noun} {span or f'from {lowest:,} to {highest:,}'}, not {value!r}."
+        )
     return kind(value)
 
 
@@ -64,9 +62,12 @@ class Settings:
             if value is not None or getattr(Settings, name) is not None:
                 object.__setattr__(self, name, checked(name, value, *limits))
         if self.device not in DEVICES:
-            raise SettingsError(f"--device must be one of {', '.join(DEVICES)}, not {self.device!r}.")
+            raise SettingsError(f"{spelled('device')} must be one of {', '.join(DEVICES)}, not {self.device!r}.")
         if self.reproducible and self.device == "cuda":
-            raise SettingsError("--reproducible does not work with --device cuda, whose sums have no fixed order.")
+            raise SettingsError(
+                f"{spelled('reproducible')} does not work with {spelled('device', 'cuda')}, "
+                "whose sums have no fixed order."
+            )
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

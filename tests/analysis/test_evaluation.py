@@ -91,7 +91,7 @@ def test_next_items_are_predicted_only_from_events_that_were_held_out():
     score = next_item_hit_rate(vecmill.train(events, hold_out=2, dim=16, **columns), events)
     assert (score.hit_rate, score.covered, score.total) == (1, 800, 800)
     assert 0 < score.popularity_hit_rate < 0.1
-    with pytest.raises(SettingsError, match="--hold-out"):
+    with pytest.raises(SettingsError, match="`hold_out=5`"):
         next_item_hit_rate(vecmill.train(events, dim=16, epochs=1, **columns), events)
 
 
@@ -121,7 +121,7 @@ def test_compare_undoes_a_rotation_and_flags_only_real_moves_however_noisy_rare_
     assert [shift.key for shift in shifts if shift.significant] == ["20", "300"] == [shift.key for shift in shifts[:2]]
     assert models[0].similarity(0, aligned[0]) > 0.98
     assert not any(shift.significant for shift in compare(models[0], models[0]).shifts)
-    with pytest.raises(InputError, match="same --dim"):
+    with pytest.raises(InputError, match="same `dim`"):
         compare(models[0], WORDS)
 
 

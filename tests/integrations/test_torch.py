@@ -39,7 +39,7 @@ def test_ids_of_any_one_shape_are_pairs_and_are_never_broadcast():
         (lambda: SkipGramModel(5000, 50), "how often each id occurs"),
         (lambda: SkipGramModel(Counter("aab")), "how often each id occurs"),
         (lambda: SkipGramModel([0, 0]), "how often each id occurs"),
-        (lambda: SkipGramModel([1, 2], dim=0), "dim must be"),
+        (lambda: SkipGramModel([1, 2], dim=0), "`dim` must be"),
         (lambda: PairBatches(["the", "cat"] * 9), "flat list of tokens"),
         (lambda: PairBatches(["a b"] * 9, negatives=3), "`negatives` does not change the pairs"),
     ],

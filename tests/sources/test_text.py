@@ -51,7 +51,7 @@ def test_every_ordinary_form_of_a_file_gives_the_same_tokens(sequences, write, f
         (b"7z\xbc\xaf\x27\x1c\0\4", "archive"),
         (b"\x89PNG\r\n\x1a\n\0\0", "image"),
         (b"abc\0\0\1def", "not text"),
-        ("Мы пошли в магазин за хлебом и молоком\n".encode("cp1251"), "--encoding"),
+        ("Мы пошли в магазин за хлебом и молоком\n".encode("cp1251"), "`encoding`"),
         ("naïve café déjà\n".encode() * 3 + b"caf\xe9\n", "line 4 of"),
         (b"", "no words"),
         (b"... !!!\n", "no words"),
@@ -127,14 +127,14 @@ def test_an_iterators_own_exception_comes_through():
 
 
 def test_too_little_text_gives_the_counts_and_a_setting_that_works():
-    with pytest.raises(InputError, match=r"5 times.*2 tokens.*occurs 1 time\).*--min-count 1"):
+    with pytest.raises(InputError, match=r"5 times.*2 tokens.*occurs 1 time\).*`min_count=1`"):
         vecmill.train(["a b"])
     assert vecmill.train(["a b"], min_count=1).keys == ["a", "b"]
 
 
 @pytest.mark.parametrize("sentence", ["これは日本語のテストです。", "ภาษาไทยไม่มีการเว้นวรรคระหว่างคำ"])
 def test_a_script_without_spaces_gets_a_message_unless_it_is_stray(sequences, sentence):
-    with pytest.raises(InputError, match="--tokenizer whitespace"):
+    with pytest.raises(InputError, match="`tokenizer='whitespace'`"):
         sequences([sentence] * 9)
     assert len(sequences([sentence, *TEXT.splitlines() * 9])) == 19
 

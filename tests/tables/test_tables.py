@@ -112,14 +112,14 @@ def test_a_column_named_text_is_the_text_even_if_it_starts_empty(sequences):
 
 
 def test_two_text_fields_must_be_chosen_between(sequences):
-    with pytest.raises(InputError, match="--column: title, body"):
+    with pytest.raises(InputError, match="`column`: title, body"):
         sequences([{"title": "one two", "body": "three four"}])
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("t.csv", CSV.replace("text", "body"), 'no column "text". Choose with --column: id, label, body'),
+        ("t.csv", CSV.replace("text", "body"), 'no column "text". Choose with `column`: id, label, body'),
         ("t.csv", CSV + "3,c,one, too many\n", r"line 4 of .* has 4 cells"),
         ("t.csv", CSV + '\n3,c,"two\nlines"\n3\n', r"line 7 of .* has 1 cell where"),
         ("t.csv", "id,text\n1,Rain, again\n2,so, fine\n", r"line 2 of .* has 3 cells"),

@@ -38,7 +38,7 @@ def interrupt_at(share, act=lambda: signal.raise_signal(signal.SIGINT)):
 
 @pytest.fixture
 def stopped(planted, tmp_path):
-    with pytest.raises(Stopped, match="--resume"):
+    with pytest.raises(Stopped, match="`resume=True`"):
         vecmill.train(planted.lines(), output=tmp_path / "m", on_progress=interrupt_at(0.3), **OPTIONS)
     assert [path.name for path in tmp_path.iterdir()] == ["m.checkpoint"]
     return tmp_path / "m"
@@ -59,9 +59,9 @@ def test_resuming_goes_on_from_the_place_to_the_same_bits_and_removes_the_checkp
 
 def test_a_checkpoint_is_never_overwritten_or_used_for_another_run(planted, stopped):
     content = Path(f"{stopped}.checkpoint").read_bytes()
-    with pytest.raises(InputError, match="Add --resume"):
+    with pytest.raises(InputError, match="Add `resume=True`"):
         vecmill.train(planted.lines(), output=stopped, **OPTIONS)
-    with pytest.raises(SettingsError, match="with --epochs 6, and this run has --epochs 7"):
+    with pytest.raises(SettingsError, match="with `epochs=6`, and this run has `epochs=7`"):
         vecmill.train(planted.lines(), output=stopped, resume=True, **OPTIONS | {"epochs": 7})
     with pytest.raises(InputError, match="corpus has changed"):
         vecmill.train(planted.lines()[::-1], output=stopped, resume=True, **OPTIONS)

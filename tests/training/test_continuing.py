@@ -92,5 +92,5 @@ def test_the_earlier_models_offset_is_kept_and_follows_the_negatives(model, plan
     "option", [{"dim": 50}, {"tokenizer": "tweet"}, {"keep_case": True}, {"phrases": True}], ids=str
 )
 def test_further_training_refuses_what_would_not_match(model, option):
-    with pytest.raises(SettingsError, match="--" + next(iter(option)).replace("_", "-")):
+    with pytest.raises(SettingsError, match="`" + next(iter(option))):
         vecmill.train(["a"], start_from=model, **option)

@@ -167,7 +167,7 @@ def test_a_card_that_fails_is_done_without_under_auto_and_named_under_cuda(plant
     with pytest.warns(VecmillWarning, match=f"training on the CPU.*{reason}"):
         vectors = vecmill.train(planted.lines(), dim=16, threads=2)
     assert (vectors.run.settings["device"], planted.purity(vectors)) == ("cpu", 1)
-    with pytest.raises(vecmill.VecmillError, match=f"{reason}.*--device cpu"):
+    with pytest.raises(vecmill.VecmillError, match=f"{reason}.*`device='cpu'`"):
         vecmill.train(planted.lines(), dim=16, device="cuda")
 
 
@@ -208,7 +208,7 @@ def test_a_missing_library_is_named_with_its_install_command(monkeypatch, module
 @pytest.mark.skipif(HAS_GPU, reason="there is a GPU")
 def test_a_missing_gpu_is_named():
     assert (
-        "SettingsError: --device cuda"
+        "SettingsError: `device='cuda'`"
         in without_interpreter("import vecmill; vecmill.train('unread', device='cuda')").stderr
     )
 

@@ -89,7 +89,7 @@ def test_at_a_rate_near_zero_the_loss_is_that_of_untrained_vectors_and_the_calle
 @pytest.mark.parametrize("count", [20, 3000])
 @pytest.mark.parametrize("rate", [10, 1000])
 def test_divergence_is_an_error_and_nothing_is_saved(planted, tmp_path, rate, count):
-    with pytest.raises(TrainingError, match=r"diverged.*--learning-rate"):
+    with pytest.raises(TrainingError, match=r"diverged.*`learning_rate`"):
         vecmill.train(planted.lines(count), min_count=1, dim=16, learning_rate=rate, output=tmp_path / "m")
     assert not list(tmp_path.iterdir())
 

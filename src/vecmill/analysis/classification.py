@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from vecmill.arrays import Array
-from vecmill.errors import InputError, plural, quoted, require
+from vecmill.errors import InputError, plural, quoted, require, spelled
 from vecmill.ids import without_point
 from vecmill.tables.cells import folded
 from vecmill.tables.opening import open_table
@@ -62,7 +62,7 @@ def _labelled(
     vectors: Vectors, source: Any, column: str | None, label: str, words_only: bool, encoding: str | None
 ) -> _Labelled:
     table = open_table(source, encoding)
-    label = table.find(label, "--label")
+    label = table.find(label, spelled("label"))
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
     # Two tables seldom come from one hand: "Pos" is "pos", and "1.0" is "1".
     pairs = [(text, without_point(folded(name))) for text, name in rows if text.strip() or name.strip()]
@@ -98,14 +98,15 @@ def classify(
     if not 2 <= len(names) <= MOST_LABELS:
         raise InputError(
             f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
-            "Check --label."
+            f"Check {spelled('label')}."
         )
     texts = training.texts + testing.texts
     counts, tokens = token_counts(vectors.tokenizer, texts)
     training_counts = counts[: len(classes)]
     if set(testing.labels).isdisjoint(names) or not training_counts.nnz:
         raise InputError(
-            "the two tables share no label, or the training texts hold no tokens. Check --label and --column."
+            "the two tables share no label, or the training texts hold no tokens. "
+            f"Check {spelled('label')} and {spelled('column')}."
         )
 
     is_shared = np.isin(testing.identities, training.identities)

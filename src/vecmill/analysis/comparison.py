@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray, unit_rows
-from vecmill.errors import InputError
+from vecmill.errors import InputError, spelled
 from vecmill.vectors.parts import Subwords
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -31,13 +31,15 @@ class Comparison(NamedTuple):
 
 def compare(first: Vectors, second: Vectors) -> Comparison:
     if checked_vectors(first).dim != checked_vectors(second).dim:
-        raise InputError(f"the models have {first.dim} and {second.dim} dimensions. Train both with the same --dim.")
+        raise InputError(
+            f"the models have {first.dim} and {second.dim} dimensions. Train both with the same {spelled('dim')}."
+        )
     second_rows = second.rows_of(first.keys)
     first_rows = np.flatnonzero(second_rows >= 0)
     if len(first_rows) < (needed := max(2 * first.dim, 20)):
         raise InputError(
             f"the models share {len(first_rows):,} keys, and aligning {first.dim} dimensions takes {needed:,}. "
-            "Use more text or a lower --dim."
+            f"Use more text or a lower {spelled('dim')}."
         )
     second_rows = second_rows[first_rows]
     order = np.argsort(_rarity(first)[first_rows] + _rarity(second)[second_rows], kind="stable")

@@ -1,5 +1,6 @@
 """Plain words on whether a model should be trusted."""
 
+from vecmill.errors import spelled
 from vecmill.training.verdict import why_nothing_was_learned
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -15,10 +16,14 @@ def doubts(vectors: Vectors) -> list[str]:
     if run.tokens < FEWEST_TOKENS and not run.settings.get("start_from"):
         found.append(
             f"{run.tokens:,} tokens is very little: only the most frequent keys will have sensible neighbours. "
-            "Add more data, or begin with trained vectors (--start-from)."
+            f"Add more data, or begin with trained vectors ({spelled('start_from')})."
         )
     if run.tokens_in_vocabulary < LEAST_COVERAGE * run.tokens:
-        limit = "raise --max-vocabulary" if run.settings.get("max_vocabulary") == len(vectors) else "lower --min-count"
+        limit = (
+            f"raise {spelled('max_vocabulary')}"
+            if run.settings.get("max_vocabulary") == len(vectors)
+            else f"lower {spelled('min_count')}"
+        )
         found.append(
             f"{1 - run.tokens_in_vocabulary / run.tokens:.0%} of the tokens were too rare to get a vector. "
             f"Add more data, or {limit}."

@@ -10,7 +10,7 @@ from vecmill.analysis.seen_events import trained_lengths
 from vecmill.arrays import BREAK, Array, unit_rows
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, SettingsError
+from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.settings import Settings, checked
 from vecmill.vectors.vectors import Vectors
 
@@ -40,8 +40,8 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
     held_out = options.pop("hold_out", 0)
     if not held_out or not options.get("group_by"):
         raise SettingsError(
-            "a next-item test needs events that the model has not seen. Train with --hold-out 5; "
-            "or, if these events are new to it, give --hold-out and --group-by here."
+            f"a next-item test needs events that the model has not seen. Train with {spelled('hold_out', 5)}; "
+            f"or, if these events are new to it, give {spelled('hold_out')} and {spelled('group_by')} here."
         )
     corpus = encode(Corpus(events, **options), Settings(min_count=1, seed=trained.get("seed", 0)))
     rows, unit = vectors.rows_of(corpus.vocabulary.keys), unit_rows(vectors.matrix)
@@ -65,10 +65,13 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
             popular_hits += item in popular[~np.isin(popular, seen)][:k]
     if left_out and not total:
         raise SettingsError(
-            "the model was trained on all of these events, so none can test it. Train with --hold-out, or use new ones."
+            "the model was trained on all of these events, so none can test it. "
+            f"Train with {spelled('hold_out')}, or use new ones."
         )
     if not total:
-        raise InputError(f"no group has more than {held_out} events, so nothing can be predicted. Lower --hold-out.")
+        raise InputError(
+            f"no group has more than {held_out} events, so nothing can be predicted. Lower {spelled('hold_out')}."
+        )
     return NextItemScore(hits / total, popular_hits / total, k, covered, total, left_out)
 
 

@@ -6,7 +6,7 @@ from vecmill.arrays import BREAK, Array
 from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.corpus.fingerprints import GROUP_END, fingerprints_of, opening_sums, running_sums
 from vecmill.corpus.strings import pack
-from vecmill.errors import SettingsError
+from vecmill.errors import SettingsError, spelled
 from vecmill.vectors.parts import Run
 from vecmill.vectors.vectors import Vectors
 
@@ -44,7 +44,8 @@ def _refuse_another_order(run: Run | None, counts: Array, rows: Array, ages: Arr
     if (np.bincount(rows, minlength=len(counts)) >= counts).all():
         raise SettingsError(
             "these are the events that the model was trained on, but in another order, so their last ones are not "
-            "those that were held out. Leave out --order-by and --time-format, and keep the rows as they were."
+            "those that were held out. "
+            f"Leave out {spelled('order_by')} and {spelled('time_format')}, and keep the rows as they were."
         )
 
 

@@ -14,7 +14,7 @@ import typer
 import vecmill
 from vecmill.cli import classify, compare, convert, dataset, demo, embed, evaluate, info, plot, similar, train
 from vecmill.cli.output import fail, note
-from vecmill.errors import LearnedNothingWarning, VecmillError
+from vecmill.errors import LearnedNothingWarning, VecmillError, options_as_flags
 
 _CLOSED_PIPE = 141
 
@@ -45,9 +45,9 @@ def _with_plain_errors(verb: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(verb)
     def run(**arguments: Any) -> None:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), options_as_flags():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
-            warnings.simplefilter("ignore", LearnedNothingWarning)  # the summary says it, with the other doubts
+            warnings.simplefilter("ignore", LearnedNothingWarning)  # the summary says it, with its other warnings
             try:
                 verb(**arguments)
                 sys.stdout.flush()

@@ -19,8 +19,8 @@ from vecmill.cli.common import (
     given,
 )
 from vecmill.cli.output import note, show_json
-from vecmill.errors import plural
-from vecmill.settings import CHECKPOINT_SECONDS, ITEM_WINDOW, WORD_WINDOW, Settings, flag
+from vecmill.errors import flag, plural
+from vecmill.settings import CHECKPOINT_SECONDS, ITEM_WINDOW, WORD_WINDOW, Settings
 
 if TYPE_CHECKING:
     from vecmill.vectors.vectors import Vectors

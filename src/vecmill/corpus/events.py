@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from vecmill.corpus.blocks import Block, token_block
 from vecmill.corpus.fingerprints import GroupTally, fingerprints_of
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, listed, plural, quoted, warn
+from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
 from vecmill.files import scratch_folder
 from vecmill.ids import WHOLE_NUMBER, sql_without_point
 from vecmill.machine import usable_cores
@@ -29,14 +29,15 @@ _NULLS_AMONG_NUMBERS = (*_NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan
 
 
 def _columns(table: Table, corpus: Corpus) -> list[str]:
-    group = table.find(str(corpus.group_by), "--group-by")
-    time = [] if corpus.order_by is None else [table.find(corpus.order_by, "--order-by")]
+    group = table.find(str(corpus.group_by), spelled("group_by"))
+    time = [] if corpus.order_by is None else [table.find(corpus.order_by, spelled("order_by"))]
     others = [name for name in table.names if name not in (group, *time)]
     if corpus.column is None and len(others) != 1:
         raise InputError(
-            f"{table.name} does not show which column holds the items. Choose with --column: {listed(others)}."
+            f"{table.name} does not show which column holds the items. "
+            f"Choose with {spelled('column')}: {listed(others)}."
         )
-    return [group, others[0] if corpus.column is None else table.find(corpus.column, "--column"), *time]
+    return [group, others[0] if corpus.column is None else table.find(corpus.column, spelled("column")), *time]
 
 
 def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from vecmill.corpus.blocks import Block, file_blocks, text_blocks, token_block
 from vecmill.corpus.fingerprints import GroupTally
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, quoted
+from vecmill.errors import InputError, quoted, spelled
 from vecmill.ids import key_of
 from vecmill.text.chinese import ScriptCensus
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
@@ -59,7 +59,7 @@ class Reader:
         if language and self.corpus.chosen_tokenizer.name in ("words", "tweet"):
             raise InputError(
                 f"the corpus is mostly {language}, which vecmill cannot split into words. "
-                "Put spaces between the words with a segmenter, then use --tokenizer whitespace."
+                f"Put spaces between the words with a segmenter, then use {spelled('tokenizer', 'whitespace')}."
             )
 
     def _tokenized(self, blocks: Iterator[bytes]) -> Iterator[Block]:

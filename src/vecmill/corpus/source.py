@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vecmill.errors import InputError, SettingsError
+from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import check_encoding, files_in, suffix_of
 from vecmill.settings import checked
 from vecmill.tables.suffixes import TABLE_SUFFIXES
@@ -50,13 +50,22 @@ class Corpus:
         check_encoding(self.encoding)
         self.chosen_tokenizer  # noqa: B018 (refuses a wrong name now)
         if self.order_by is not None and self.group_by is None:
-            raise SettingsError("--order-by orders the events of each group, so it needs --group-by.")
+            raise SettingsError(
+                f"{spelled('order_by')} orders the events of each group, so it needs {spelled('group_by')}."
+            )
         if (self.gap is not None or self.time_format) and self.order_by is None:
-            raise SettingsError("--gap and --time-format are about the events' times, so they need --order-by.")
+            raise SettingsError(
+                f"{spelled('gap')} and {spelled('time_format')} are about the events' times, "
+                f"so they need {spelled('order_by')}."
+            )
         if checked("hold_out", self.hold_out, int, 0, 10_000) and self.group_by is None:
-            raise SettingsError("--hold-out leaves out the last events of each group, so it needs --group-by.")
+            raise SettingsError(
+                f"{spelled('hold_out')} leaves out the last events of each group, so it needs {spelled('group_by')}."
+            )
         if self.group_by is not None and self.tokenizer in ("tweet", "whitespace"):
-            raise SettingsError("items are never tokenized, so --tokenizer does not go with --group-by.")
+            raise SettingsError(
+                f"items are never tokenized, so {spelled('tokenizer')} does not go with {spelled('group_by')}."
+            )
 
     def replace(self, **changes: Any) -> "Corpus":
         return dataclasses.replace(self, **changes) if changes else self

@@ -10,7 +10,7 @@ from vecmill.corpus.fingerprints import RareTally, short_fingerprints
 from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.corpus.strings import MISSING, StringTable, pack
 from vecmill.corpus.tally import Counted
-from vecmill.errors import InputError, plural, quoted
+from vecmill.errors import InputError, plural, quoted, spelled
 
 
 class Vocabulary(NamedTuple):
@@ -64,10 +64,13 @@ def choose_vocabulary(
         if most and len(keys) > 2 * most:
             keys, counts = ranked(keys, counts, most)[0]
     if not tokens:
-        raise InputError(f"{name} holds no words (0 tokens). Check the input, and --column if it is a table.")
+        raise InputError(
+            f"{name} holds no words (0 tokens). Check the input, and {spelled('column')} if it is a table."
+        )
     if not keys:
         raise InputError(
             f"no word in {name} occurs {min_count:,} times (it has {plural(tokens, 'token')}; the most frequent, "
-            f"{quoted(commonest[1])}, occurs {plural(commonest[0], 'time')}). Try --min-count 1, or more text."
+            f"{quoted(commonest[1])}, occurs {plural(commonest[0], 'time')}). "
+            f"Try {spelled('min_count', 1)}, or more text."
         )
     return ranked(keys, counts, most)[0], tokens, rare.result()

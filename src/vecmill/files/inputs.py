@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from vecmill.errors import InputError, SettingsError
+from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files.paths import STANDARD_INPUT, name_of
 
 HEAD = 1 << 20  # bytes that a reader may look at, to recognise a file
@@ -90,7 +90,9 @@ def check_encoding(encoding: str | None) -> None:
     try:
         " ".encode(encoding or "utf-8")
     except LookupError:
-        raise SettingsError(f"--encoding {encoding!r} is not known. Try utf-8, utf-16, cp1252 or gb18030.") from None
+        raise SettingsError(
+            f"{spelled('encoding', encoding)} is not known. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
 
 
 def _encoding_of(stream: Input) -> str:
@@ -106,7 +108,7 @@ def _encoding_of(stream: Input) -> str:
     if guess is None:
         raise InputError(
             f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, "
-            "save it as UTF-8, or name its encoding with --encoding."
+            f"save it as UTF-8, or name its encoding with {spelled('encoding')}."
         )
     return guess.encoding
 
@@ -128,12 +130,14 @@ class _Transcoded:
             line = self._lines + before.count("\n") + 1
             raise InputError(
                 f"line {line:,} of {self._stream.name} is not {self._encoding} text. "
-                "Save the file as UTF-8, or name its encoding with --encoding (cp1252, if it is from Windows)."
+                f"Save the file as UTF-8, or name its encoding with {spelled('encoding')} "
+                "(cp1252, if it is from Windows)."
             ) from error
         encoded = data if self._encoding == "utf-8" else text.encode()
         if b"\0" in encoded:
             raise InputError(
-                f"{self._stream.name} holds zero bytes, so it is not text. If it is, try --encoding utf-16-le."
+                f"{self._stream.name} holds zero bytes, so it is not text. "
+                f"If it is, try {spelled('encoding', 'utf-16-le')}."
             )
         self._lines += int(np.count_nonzero(np.frombuffer(encoded, np.uint8) == ord("\n")))
         return encoded if encoded or not data else self._next(size)  # a few bytes may hold no whole character

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vecmill.errors import InputError, printable
+from vecmill.errors import InputError, printable, spelled
 from vecmill.files.inputs import HEAD, open_bytes
 from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, name_of
 
@@ -55,7 +55,7 @@ def check_replaceable(path: Path, kind: str, is_that_kind: Callable[[bytes], boo
             return
     raise InputError(
         f"{name_of(path)} exists and is not {kind}, so it was left alone. "
-        "Choose another name, or replace it with --force (in Python, force=True)."
+        f"Choose another name, or replace it with {spelled('force', True)}."
     )
 
 

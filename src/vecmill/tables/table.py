@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from vecmill.errors import InputError, listed, plural, quoted
+from vecmill.errors import InputError, listed, plural, quoted, spelled
 from vecmill.tables.cells import folded
 from vecmill.tables.columns import as_text
 
@@ -56,7 +56,7 @@ class Table:
     def text_column(self, wanted: str | None, besides: Iterable[str] = ()) -> str:
         """The column asked for, or else the only one that can be the text."""
         if wanted is not None:
-            return self.find(wanted, "--column")
+            return self.find(wanted, spelled("column"))
         names = [name for name in self.names if name not in besides]
         cells = {name: self._sampled_texts(name) for name in names}
         if len(self.names) == 1 or (len(names) == 1 and _is_lettered(cells[names[0]])):
@@ -69,7 +69,7 @@ class Table:
             raise InputError(
                 f"{self.name} has {plural(len(self.names), 'column')} and "
                 f"{'several could be' if candidates else 'none is plainly'} "
-                f"the text. Choose with --column: {listed(self.names)}."
+                f"the text. Choose with {spelled('column')}: {listed(self.names)}."
             )
         return candidates[0]
 

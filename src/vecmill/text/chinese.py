@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from vecmill.errors import require
+from vecmill.errors import require, spelled
 
 _HAN = regex.compile(r"([\u2e80-\U0010ffff&&\p{Han}]+)", regex.V1)
 _LETTER = regex.compile(r"[\p{L}\p{M}]+")
@@ -29,7 +29,7 @@ def separate_han(text: str) -> str:
 
 @functools.cache
 def _converter() -> Any:
-    return require("opencc", "chinese", "--simplify-chinese").OpenCC("t2s")
+    return require("opencc", "chinese", spelled("simplify_chinese")).OpenCC("t2s")
 
 
 def simplify(text: str) -> str:

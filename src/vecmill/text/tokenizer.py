@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from vecmill.errors import SettingsError, quoted
+from vecmill.errors import SettingsError, quoted, spelled
 from vecmill.ids import key_of
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.markup import one_line, without_markup
@@ -124,5 +124,5 @@ def tokenizer_for(
             raise SettingsError("simplify_chinese does not apply to your own tokenizer. Fold the text inside it.")
         return Tokenizer(CUSTOM, keep_case=True, function=choice)
     if choice not in NAMES:
-        raise SettingsError(f"--tokenizer must be one of {', '.join(NAMES)}, not {choice!r}.")
+        raise SettingsError(f"{spelled('tokenizer')} must be one of {', '.join(NAMES)}, not {choice!r}.")
     return Tokenizer(choice, keep_case, simplify_chinese)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 from vecmill.arrays import Array
-from vecmill.errors import SettingsError, TrainingError, printable, require, warn
+from vecmill.errors import SettingsError, TrainingError, printable, require, spelled, warn
 from vecmill.extras import install_command
 from vecmill.settings import Settings
 from vecmill.training.plan import Plan
@@ -43,18 +43,19 @@ class Backend(Protocol):
 
 
 def _check_for_card() -> None:
-    torch = require("torch", "cuda", "--device cuda")
-    triton = require("triton", "cuda", "--device cuda")
+    torch = require("torch", "cuda", spelled("device", "cuda"))
+    triton = require("triton", "cuda", spelled("device", "cuda"))
     if triton.knobs.runtime.interpret:
         return
     if torch.version.cuda is None:
         raise SettingsError(
-            f"--device cuda needs a CUDA build of torch, but {torch.__version__} is for the CPU. "
+            f"{spelled('device', 'cuda')} needs a CUDA build of torch, but {torch.__version__} is for the CPU. "
             f"Uninstall torch, then run: {install_command('cuda')}"
         )
     if not torch.cuda.is_available():
         raise SettingsError(
-            "--device cuda found no NVIDIA GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use --device cpu."
+            f"{spelled('device', 'cuda')} found no NVIDIA GPU. "
+            f"Check nvidia-smi and CUDA_VISIBLE_DEVICES, or use {spelled('device', 'cpu')}."
         )
 
 
@@ -76,7 +77,7 @@ def _naming_failure_to_start() -> Iterator[None]:
     except Exception as error:  # the driver, the C compiler, Triton and torch each have errors of their own
         raise TrainingError(
             f"the GPU did not start ({_first_line(error)}). Check that the card is free, and that Triton has "
-            "a C compiler and Python's headers; or use --device cpu."
+            f"a C compiler and Python's headers; or use {spelled('device', 'cpu')}."
         ) from error
 
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vecmill.errors import InputError, SettingsError
+from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import PathLike, expanded, name_of, remove_leftovers
-from vecmill.settings import Settings, flag
+from vecmill.settings import Settings
 from vecmill.training.backend import Tables
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Position
@@ -45,7 +45,7 @@ class Checkpoint:
             return
         if not resume:
             raise InputError(
-                f"{name_of(self.path)} holds an unfinished run. Add --resume to go on with it, "
+                f"{name_of(self.path)} holds an unfinished run. Add {spelled('resume', True)} to go on with it, "
                 "or delete it to start afresh."
             )
         description = read_tensors(self.path, "checkpoint", VERSION).description
@@ -115,16 +115,16 @@ class Checkpoint:
 def _spelled(name: str, value: Any) -> str:
     if name == "ranks":
         return f"{value} ranks" if value != 1 else "one process"
-    return (
-        f"no {flag(name)}" if value is None or value is False else flag(name) + ("" if value is True else f" {value}")
-    )
+    return spelled(name, value)
 
 
 class Stopped(KeyboardInterrupt):
     """Ctrl-C, SIGTERM or SIGHUP ended the run, after a checkpoint was written."""
 
     def __init__(self, signal_number: int, checkpoint: Path) -> None:
-        super().__init__(f"stopped; {name_of(checkpoint)} holds the work so far. Add --resume to go on.")
+        super().__init__(
+            f"stopped; {name_of(checkpoint)} holds the work so far. Add {spelled('resume', True)} to go on."
+        )
         self.signal_number = signal_number
 
 

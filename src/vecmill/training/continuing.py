@@ -16,7 +16,7 @@ from vecmill.corpus.fingerprints import joined_rare_counts, short_fingerprints
 from vecmill.corpus.rare import NO_RARE_COUNTS
 from vecmill.corpus.strings import pack
 from vecmill.corpus.vocabulary import NOTHING_EARLIER, Earlier, Vocabulary
-from vecmill.errors import SettingsError
+from vecmill.errors import SettingsError, spelled
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.objective import mean_to_take_off, score_offset
@@ -82,7 +82,7 @@ class Continuation:
         if needed > (memory := usable_memory()):
             raise SettingsError(
                 f"going on from {len(earlier):,} keys needs {gigabytes(needed)} of memory, and there are "
-                f"{gigabytes(memory)}. Keep fewer of them first, with vecmill convert --limit."
+                f"{gigabytes(memory)}. Save fewer of them first, with {spelled('limit')}."
             )
 
     def offset(self, negatives: int) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vecmill.arrays import Array
-from vecmill.errors import TrainingError
+from vecmill.errors import TrainingError, spelled
 from vecmill.training.backend import Backend
 from vecmill.training.checkpoint import Checkpoint, Saved, Stopped, deferred_signals
 from vecmill.training.objective import RISKY_RATE, ignorant_loss, untrained_loss
@@ -105,7 +105,7 @@ class Loop:
             ignorant = ignorant_loss(self.plan.settings.negatives)
             raise TrainingError(
                 f"training diverged: the loss is {total / weight:.3g}, where knowing nothing gives {ignorant:.3g}. "
-                f"Use a --learning-rate well below {self.plan.learning_rate:g}."
+                f"Use a {spelled('learning_rate')} well below {self.plan.learning_rate:g}."
             )
 
     def _report(self, position: Position, start: Position, started: float, loss: Array) -> None:

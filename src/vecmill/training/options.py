@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, SettingsError, quoted
+from vecmill.errors import InputError, SettingsError, quoted, spelled
 from vecmill.files import expanded
-from vecmill.settings import Settings, flag
+from vecmill.settings import Settings
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
 from vecmill.vectors.vectors import Vectors
 
@@ -72,7 +72,9 @@ def sort_options(source: Any, options: dict[str, Any], earlier: Vectors | None) 
         corpus, options = _matching(earlier, corpus, options)
     settings = Settings(**{name: options[name] for name in _TRAINING if name in options})
     if corpus.baskets and settings.phrases:
-        raise SettingsError("--phrases joins neighbours, and --baskets have none. Use one or the other.")
+        raise SettingsError(
+            f"{spelled('phrases')} joins neighbours, and {spelled('baskets')} have none. Use one or the other."
+        )
     return corpus, settings
 
 
@@ -85,12 +87,14 @@ def _matching(earlier: Vectors, corpus: Corpus, options: dict[str, Any]) -> tupl
     for name, value in ({"dim": earlier.dim} | (_described(tokenizer) if is_recorded else {})).items():
         if asked.get(name, value) != value:
             raise SettingsError(
-                f"the model to start from has {flag(name)} {value}, not {asked[name]}. Leave {flag(name)} out."
+                f"the model to start from has {spelled(name, value)}, not {spelled(name, asked[name])}. "
+                f"Leave {spelled(name)} out."
             )
     if options.get("phrases"):
         if not tokenizer.phrases:
             raise SettingsError(
-                "--phrases would split the earlier model's words from their uses, so it does not go with --start-from."
+                f"{spelled('phrases')} would split the earlier model's words from their uses, "
+                f"so it does not go with {spelled('start_from')}."
             )
         options = {**options, "phrases": False}  # the model's own are joined as the text is read
     if is_recorded or ("tokenizer" not in options and chosen == usual):

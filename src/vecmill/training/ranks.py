@@ -17,7 +17,7 @@ import torch.distributed as dist
 
 from vecmill.arrays import Array
 from vecmill.corpus.share import Share
-from vecmill.errors import SettingsError, TrainingError
+from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.training.backend import Tables
 from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
@@ -44,7 +44,7 @@ def _naming_loss_of_contact() -> Iterator[None]:
     except RuntimeError as error:  # the base of all that torch.distributed raises
         raise TrainingError(
             f"rank {launched_rank()[0]} lost contact with another rank ({str(error).splitlines()[0][-120:]}). "
-            "Start all ranks again with --resume."
+            f"Start all ranks again with {spelled('resume', True)}."
         ) from error
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from vecmill.corpus.encoded import EncodedCorpus, encode
 from vecmill.corpus.source import Corpus
-from vecmill.errors import InputError, LearnedNothingWarning, SettingsError, warn
+from vecmill.errors import InputError, LearnedNothingWarning, SettingsError, spelled, warn
 from vecmill.files import STANDARD_INPUT, PathLike
 from vecmill.machine import usable_cores
 from vecmill.settings import CHECKPOINT_SECONDS, Settings, checked
@@ -112,7 +112,8 @@ def _check_for_pairs(corpus: EncodedCorpus, team: Team) -> None:
     if not any(team.gather(corpus.has_pairs())):
         raise InputError(
             "no two words of the vocabulary share a line (or a group), so there is nothing to learn from. "
-            "Put a sentence on each line, or lower --min-count; for an event table, use --group-by."
+            f"Put a sentence on each line, or lower {spelled('min_count')}; "
+            f"for an event table, use {spelled('group_by')}."
         )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import SettingsError, TrainingError
+from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.cpu.shards import copied_rows
@@ -36,7 +36,8 @@ def check_memory(plan: Plan, ranks: int) -> None:
     if needed > available:
         raise SettingsError(
             f"{plan.rows:,} keys of {settings.dim:,} dimensions need {gigabytes(needed)} of memory, and there are "
-            f"{gigabytes(available)}. Raise --min-count, or lower --max-vocabulary or --dim."
+            f"{gigabytes(available)}. "
+            f"Raise {spelled('min_count')}, or lower {spelled('max_vocabulary')} or {spelled('dim')}."
         )
 
 
@@ -67,7 +68,9 @@ def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, Fl
     for band in _bands(vectors):
         vectors[band] += output_share * outputs[band]
         if not np.isfinite(vectors[band]).all():
-            raise TrainingError("training diverged: some vectors are not finite. Use a lower --learning-rate.")
+            raise TrainingError(
+                f"training diverged: some vectors are not finite. Use a lower {spelled('learning_rate')}."
+            )
     return vectors, outputs
 
 

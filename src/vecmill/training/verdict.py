@@ -1,5 +1,6 @@
 """Whether a run learned anything."""
 
+from vecmill.errors import spelled
 from vecmill.training.objective import RISKY_RATE, ignorant_loss
 from vecmill.vectors.parts import Run
 
@@ -11,15 +12,15 @@ def why_nothing_was_learned(run: Run) -> str | None:
         return None
     floor = ignorant_loss(run.settings["negatives"])
     if run.loss[-1] > (1 - LEAST_GAIN) * floor:
-        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else "Raise --epochs or"
+        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else f"Raise {spelled('epochs')} or"
         return (
             f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, "
             f"and a model that knows nothing reaches {floor:.2f}. "
-            f"{change} --learning-rate, and check that the order of the words means something."
+            f"{change} {spelled('learning_rate')}, and check that the order of the words means something."
         )
     if run.is_chance:
         return (
             "the tokens follow each other as if at random, so the loss fell only by memorising them. "
-            "Add more data, and check that the order of the words, or --group-by, means something."
+            f"Add more data, and check that the order of the words, or {spelled('group_by')}, means something."
         )
     return None

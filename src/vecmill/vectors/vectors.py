@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import InputError, SettingsError, UnknownKeyError, plural, quoted
+from vecmill.errors import InputError, SettingsError, UnknownKeyError, plural, quoted, spelled
 from vecmill.files import PathLike
 from vecmill.ids import key_of
 from vecmill.settings import checked
@@ -240,12 +240,16 @@ class Vectors:
         rows = candidates.rows if among is None else self._rows_among(among)
         if min_count is not None:
             if self.counts is None:
-                raise SettingsError("these vectors have no counts for --min-count. Use --limit or --among instead.")
+                raise SettingsError(
+                    f"these vectors have no counts for {spelled('min_count')}. "
+                    f"Use {spelled('limit')} or {spelled('among')} instead."
+                )
             counts = self.counts[rows]
             rows = rows[counts >= checked("min_count", min_count, int, 1, 2**62)]
             if not len(rows):
                 raise SettingsError(
-                    f"no candidate was seen {min_count:,} times; the most is {counts.max():,}. Lower --min-count."
+                    f"no candidate was seen {min_count:,} times; the most is {counts.max():,}. "
+                    f"Lower {spelled('min_count')}."
                 )
         return candidates.only(rows)
 

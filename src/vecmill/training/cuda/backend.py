@@ -8,7 +8,7 @@ import torch
 import triton
 
 from vecmill.arrays import Array
-from vecmill.errors import SettingsError, TrainingError
+from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.backend import Tables
 from vecmill.training.cuda.feed import Feed, Text
@@ -32,7 +32,8 @@ def start_card() -> None:
         return
     if torch.cuda.get_device_capability() < (8, 0):
         raise SettingsError(
-            f"--device cuda needs an Ampere GPU or later, not {torch.cuda.get_device_name()}. Use --device cpu."
+            f"{spelled('device', 'cuda')} needs an Ampere GPU or later, not {torch.cuda.get_device_name()}. "
+            f"Use {spelled('device', 'cpu')}."
         )
     torch.zeros(1, device="cuda")
     triton.runtime.driver.active.get_current_target()
@@ -57,7 +58,8 @@ def check_room(plan: Plan) -> None:
     if needed > free:
         raise SettingsError(
             f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need {gigabytes(needed)} "
-            f"on the GPU, which has {gigabytes(free)} free. Raise --min-count, lower --dim, or use --device cpu."
+            f"on the GPU, which has {gigabytes(free)} free. "
+            f"Raise {spelled('min_count')}, lower {spelled('dim')}, or use {spelled('device', 'cpu')}."
         )
 
 
@@ -110,7 +112,7 @@ class CudaBackend:
             return loss.double().cpu().numpy()
         except torch.OutOfMemoryError as error:
             raise TrainingError(
-                "the GPU ran out of memory; is something else using it? Free it, or use --device cpu."
+                f"the GPU ran out of memory; is something else using it? Free it, or use {spelled('device', 'cpu')}."
             ) from error
 
     def launch(self, text: Text, first_rate: float, last_rate: float, loss: torch.Tensor) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from vecmill.errors import InputError, SettingsError
+from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import PathLike, check_output, expanded, files_in, name_of, open_bytes, suffix_of
 from vecmill.settings import checked
 from vecmill.text.tokenizer import TokenizerFunction
@@ -51,7 +51,7 @@ def format_for(path: PathLike, format: str | None = None) -> str:
         raise InputError(f"vectors are not written as {suffix_of(path)}. Use one of {', '.join(_BY_SUFFIX)}.")
     format = format or _BY_SUFFIX.get(suffix_of(path), "vecmill")
     if format not in WRITERS:
-        raise SettingsError(f"--format must be one of {', '.join(WRITERS)}, not {format!r}.")
+        raise SettingsError(f"{spelled('format')} must be one of {', '.join(WRITERS)}, not {format!r}.")
     is_compressed = path.suffix.lower() != suffix_of(path)
     if is_compressed and (format in ("vecmill", "parquet", "projector") or path.suffix.lower() == ".zst"):
         raise InputError(

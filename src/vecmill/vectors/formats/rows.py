@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from vecmill.arrays import FloatArray, grown
-from vecmill.errors import InputError, plural, quoted, warn
+from vecmill.errors import InputError, plural, quoted, spelled, warn
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.vectors.vectors import Vectors
 
@@ -34,7 +34,8 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: in
         if 4 * dim * max(rows, expected) > memory:
             found = f"its header says {promised:,} rows" if promised else f"it has {rows:,} rows or more"
             raise InputError(
-                f"{name} does not fit in {gigabytes(memory)} of memory: {found}. Read the first ones with --limit."
+                f"{name} does not fit in {gigabytes(memory)} of memory: {found}. "
+                f"Read the first ones with {spelled('limit')}."
             )
         if not np.isfinite(matrix).all():
             row = int(np.isfinite(matrix).all(1).argmin())
