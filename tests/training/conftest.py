@@ -21,7 +21,7 @@ def plan_for():
 def reference():
     """What the PyTorch model makes of weighted (centre, context) pairs that all share some negatives.
 
-    Returns the downhill direction for both tables, and the summed loss.
+    Returns the downhill direction for both matrices, and the summed loss.
     """
 
     def descend(inputs, outputs, pairs, shared, negatives, offset):

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from vecmill.training.cpu.backend import LockFree
-from vecmill.training.cpu.kernel import Scratch, Step, Table, Text, kernel_for, sigmoid
+from vecmill.training.cpu.kernel import Matrix, Sample, Scratch, Step, kernel_for, sigmoid
 from vecmill.training.cpu.simd import LANES, load, store
-from vecmill.training.cpu.tile import CENTRES, PAIRS, Shape, leans_for
+from vecmill.training.cpu.tile import CENTRES, PANELS, Shape, weighting_for
 from vecmill.training.schedule import epoch_span
 
 ROWS, RATE = 23, 0.01  # so few rows that every tile repeats some
@@ -19,29 +19,33 @@ OFFSET = 1.25
 SIGMOID_ERROR = 5e-4
 
 
-def train_tile(inputs, outputs, text, shape, leans, phase, paces, limit=1e9):
-    """Run the kernel on copies, and return how each table changed, and the loss."""
+def train_tile(inputs, outputs, sample, shape, weighting, phase, rate_scales, limit=1e9):
+    """Run the kernel on copies, and return how each matrix changed, and the loss."""
     dim = inputs.shape[1]
-    tables = [Table(np.pad(table, ((0, 0), (0, shape.width - dim))).ravel(), paces) for table in (inputs, outputs)]
-    sizes = CENTRES * shape.width, PAIRS * shape.stride, shape.stride
+    matrices = [
+        Matrix(np.pad(matrix, ((0, 0), (0, shape.width - dim))).ravel(), rate_scales) for matrix in (inputs, outputs)
+    ]
+    sizes = CENTRES * shape.width, PANELS * shape.stride, shape.stride
     scratch = Scratch(
-        *(np.zeros(size, np.float32) for size in sizes), np.zeros(CENTRES + shape.span + shape.shared, int), np.zeros(2)
+        *(np.zeros(size, np.float32) for size in sizes),
+        np.zeros(CENTRES + shape.contexts + shape.shared, int),
+        np.zeros(2),
     )
     kernel_for(shape)(
-        *tables, text, leans, Step(1, RATE, RATE, np.float32(limit), np.float32(OFFSET), phase, 1), scratch
+        *matrices, sample, weighting, Step(1, RATE, RATE, np.float32(limit), np.float32(OFFSET), phase, 1), scratch
     )
-    after = [table.values.reshape(ROWS, -1) for table in tables]
-    assert not any(table[:, dim:].any() for table in after)
+    after = [matrix.values.reshape(ROWS, -1) for matrix in matrices]
+    assert not any(matrix[:, dim:].any() for matrix in after)
     return after[0][:, :dim] - inputs, after[1][:, :dim] - outputs, scratch.loss
 
 
 def random_tile(dim, shape, breaks):
     random = np.random.default_rng(dim)
     inputs, outputs = random.normal(0, dim**-0.25, (2, ROWS, dim)).astype(np.float32)
-    words = random.integers(ROWS, size=2 * shape.span + 3 * CENTRES, dtype=np.int32)
+    words = random.integers(ROWS, size=2 * shape.contexts + 3 * CENTRES, dtype=np.int32)
     lines = np.cumsum(random.random(len(words)) < breaks, dtype=np.int32)
     negatives = random.integers(ROWS, size=2 * shape.shared, dtype=np.int32)
-    return inputs, outputs, Text(words, words, lines, negatives), random.uniform(0.5, 1, ROWS).astype(np.float32)
+    return inputs, outputs, Sample(words, words, lines, negatives), random.uniform(0.5, 1, ROWS).astype(np.float32)
 
 
 @pytest.mark.parametrize("breaks", [0, 0.2])
@@ -50,43 +54,46 @@ def random_tile(dim, shape, breaks):
 )
 def test_a_tiles_update_is_the_gradient_of_the_pytorch_model(reference, dim, window, negatives, breaks):
     shape = Shape.of(dim, window, negatives)
-    leans = leans_for(shape, window, negatives)
-    inputs, outputs, text, paces = random_tile(dim, shape, breaks)
-    ways = len(leans.weights) // shape.stride
-    results = [train_tile(inputs, outputs, text, shape, leans, phase, paces) for phase in range(ways)]
-    weights = leans.weights.reshape(ways, -1, 2)
+    weighting = weighting_for(shape, window, negatives)
+    inputs, outputs, sample, rate_scales = random_tile(dim, shape, breaks)
+    shifts = len(weighting.weights) // shape.stride
+    results = [train_tile(inputs, outputs, sample, shape, weighting, phase, rate_scales) for phase in range(shifts)]
+    weights = weighting.weights.reshape(shifts, -1, 2)
     for phase, (input_change, output_change, loss) in enumerate(results):
-        way = (phase + 1) % ways
+        shift = (phase + 1) % shifts
         pairs = [
-            (text.words[at], text.words[other], weights[way, t, at % 2])
-            for at in range(shape.span, shape.span + CENTRES)
-            for t, other in enumerate(at - at % 2 - leans.least - way + np.arange(shape.span))
-            if text.lines[other] == text.lines[at]
+            (sample.words[at], sample.words[other], weights[shift, t, at % 2])
+            for at in range(shape.contexts, shape.contexts + CENTRES)
+            for t, other in enumerate(at - at % 2 - weighting.fewest_before - shift + np.arange(shape.contexts))
+            if sample.lines[other] == sample.lines[at]
         ]
-        *gradients, expected_loss = reference(inputs, outputs, pairs, text.negatives[: shape.shared], negatives, OFFSET)
+        *gradients, expected_loss = reference(
+            inputs, outputs, pairs, sample.negatives[: shape.shared], negatives, OFFSET
+        )
         for change, gradient in zip((input_change, output_change), gradients, strict=True):
-            expected = RATE * paces[:, None] * gradient
+            expected = RATE * rate_scales[:, None] * gradient
             assert np.abs(change - expected).max() < 5 * SIGMOID_ERROR * np.abs(expected).max()
         assert loss == pytest.approx([expected_loss, sum(weight for _, _, weight in pairs)], rel=1e-4)
 
 
 @pytest.mark.parametrize("window", [*range(1, 14), 100])
-def test_the_leaning_spans_give_each_distance_its_skip_gram_weight(window):
+def test_the_shifting_contexts_give_each_distance_its_skip_gram_weight(window):
     shape = Shape.of(16, window, 5)
-    leans = leans_for(shape, window, 5)
-    weights = leans.weights.reshape(-1, shape.stride // 2, 2)[:, : shape.span]
-    totals = dict.fromkeys(range(-shape.span, shape.span), 0)
-    for (way, t, centre), weight in np.ndenumerate(weights):
-        totals[t - centre - leans.least - way] += weight / (2 * len(weights))
+    weighting = weighting_for(shape, window, 5)
+    weights = weighting.weights.reshape(-1, shape.stride // 2, 2)[:, : shape.contexts]
+    totals = dict.fromkeys(range(-shape.contexts, shape.contexts), 0)
+    for (shift, t, centre), weight in np.ndenumerate(weights):
+        totals[t - centre - weighting.fewest_before - shift] += weight / (2 * len(weights))
     assert totals == pytest.approx({d: max(window + 1 - abs(d), 0) / window if d else 0 for d in totals}, abs=1e-5)
 
 
 def test_no_number_moves_further_than_the_limit():
     shape = Shape.of(100, 5, 5)
-    inputs, outputs, text, paces = random_tile(100, shape, 0)
-    text = text._replace(centres=(np.arange(len(text.words)) % ROWS).astype(np.int32))
+    inputs, outputs, sample, rate_scales = random_tile(100, shape, 0)
+    sample = sample._replace(centres=(np.arange(len(sample.words)) % ROWS).astype(np.int32))
     free, limited = (
-        train_tile(inputs, outputs, text, shape, leans_for(shape, 5, 5), 0, paces, limit)[0] for limit in (1e9, 0.01)
+        train_tile(inputs, outputs, sample, shape, weighting_for(shape, 5, 5), 0, rate_scales, limit)[0]
+        for limit in (1e9, 0.01)
     )
     assert np.abs(free).max() > 0.02
     assert limited == pytest.approx(free.clip(-0.01, 0.01), abs=1e-6)
@@ -105,14 +112,14 @@ def test_the_sigmoid_keeps_to_its_stated_error():
 
 @pytest.mark.parametrize("window", [1, 5, 40])
 @pytest.mark.parametrize("length", [1, 16, 17, 999])
-def test_the_sampled_text_covers_everything_that_the_kernel_reads(plan_for, window, length):
+def test_the_sample_covers_everything_that_the_kernel_reads(plan_for, window, length):
     plan = plan_for([[f"w{k % 50}" for k in range(length)]], window=window, subsample=0)
     shape = Shape.of(100, window, 5)
-    text, tiles = LockFree(plan)._sample(epoch_span(plan, 0, 256))
+    sample, tiles = LockFree(plan)._sample(epoch_span(plan, 0, 256))
     assert tiles * CENTRES >= length
-    assert len(text.words) == len(text.lines) >= 2 * shape.span + (tiles + 1) * CENTRES
-    assert len(text.negatives) == (tiles + 1) * shape.shared
-    assert all(0 <= rows.min() <= rows.max() < plan.rows for rows in (text.words, text.negatives))
+    assert len(sample.words) == len(sample.lines) >= 2 * shape.contexts + (tiles + 1) * CENTRES
+    assert len(sample.negatives) == (tiles + 1) * shape.shared
+    assert all(0 <= rows.min() <= rows.max() < plan.rows for rows in (sample.words, sample.negatives))
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64") or LANES < 16, reason="needs a CPU that can run both")

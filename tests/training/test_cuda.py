@@ -34,9 +34,9 @@ def without_interpreter(code):
     return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
 
 
-def written(text, shape):
-    words, lines, negatives, (length,) = (tensor.cpu().numpy() for tensor in text)
-    return words[:length], lines[:length], negatives[: -(-length // CENTRES) * shape.turns * shape.shared]
+def written(drawn_sample, shape):
+    words, lines, negatives, (length,) = (tensor.cpu().numpy() for tensor in drawn_sample)
+    return words[:length], lines[:length], negatives[: -(-length // CENTRES) * shape.dilation * shape.shared]
 
 
 @pytest.mark.parametrize(("dim", "window", "negatives"), [(1, 1, 1), (100, 5, 5), (300, 16, 5), (37, 3, 40)])
@@ -51,34 +51,36 @@ def test_the_update_is_the_gradient_of_the_pytorch_model(plan_for, reference, di
     )
     backend, shape = cuda.CudaBackend(plan), Shape.of(dim, window, negatives)
     before = random.normal(0, dim**-0.25, (2, plan.rows, dim)).astype(np.float32)
-    with backend.filling() as tables:
-        tables.inputs[:, :dim], tables.outputs[:, :dim] = before
-    text, loss, rate = backend.feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
-    backend.launch(text, rate, rate, loss)  # the rate is so low that tiles hardly see each other's steps
+    with backend.filling() as matrices:
+        matrices.inputs[:, :dim], matrices.outputs[:, :dim] = before
+    drawn_sample, loss, rate = backend.feed.sample(epoch_span(plan, 0, 10**6)), torch.zeros(2, device=DEVICE), 1e-4
+    backend.launch(drawn_sample, rate, rate, loss)  # the rate is so low that tiles hardly see each other's steps
 
-    words, lines, drawn, (length,) = (tensor.cpu().numpy() for tensor in text)
+    words, lines, drawn, (length,) = (tensor.cpu().numpy() for tensor in drawn_sample)
     assert length == 69
     expected = [0, 0, 0]
-    for tile in range(3 * shape.turns):
-        first, turn = tile // shape.turns * CENTRES, tile % shape.turns
+    for tile in range(3 * shape.dilation):
+        first, phase = tile // shape.dilation * CENTRES, tile % shape.dilation
         pairs = [
             (words[at], words[other], (window + 1 - abs(other - at)) / window)
             for at in range(first, min(first + CENTRES, length))
             for other in range(max(at - window, 0), min(at + window + 1, length))
-            if other != at and lines[other] == lines[at] and (other - first + window) % shape.turns == turn
+            if other != at and lines[other] == lines[at] and (other - first + window) % shape.dilation == phase
         ]
         if pairs:
             found = reference(*before, pairs, drawn[tile * shape.shared :][: shape.shared], negatives, plan.offset)
             expected = [total + part for total, part in zip(expected, found, strict=True)]
-    for table, start, paces, gradient in zip(backend.tables, before, (plan.paces, plan.paces), expected, strict=False):
-        step = rate * paces[:, None] * gradient
-        assert np.abs(table[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
-        assert not table[:, dim:].any()
+    for matrix, start, rate_scales, gradient in zip(
+        backend.matrices, before, (plan.rate_scales, plan.rate_scales), expected, strict=False
+    ):
+        step = rate * rate_scales[:, None] * gradient
+        assert np.abs(matrix[:, :dim].cpu().numpy() - start - step).max() < 0.03 * np.abs(step).max()
+        assert not matrix[:, dim:].any()
     assert loss[0].item() == pytest.approx(expected[2], rel=0.02)
 
 
 @pytest.mark.parametrize("baskets", [False, True])
-def test_streaming_gives_the_same_text_as_a_resident_corpus_at_the_right_frequencies(plan_for, baskets):
+def test_streaming_gives_the_same_sample_as_a_resident_corpus_at_the_right_frequencies(plan_for, baskets):
     plan = plan_for((np.random.default_rng(0).zipf(1.3, 200_000) % 50).reshape(-1, 20), baskets=baskets, subsample=0.01)
     span = epoch_span(plan, 0, 4096)
     shape = Shape.of(16, 5, 5)
@@ -116,7 +118,7 @@ def test_the_work_in_flight_fits_the_data(plan_for, planted):
     assert [cuda.programs_for(plan, 264) for plan in (small, narrow, large)] == [1, 5, 264]
 
 
-def test_tables_too_large_for_the_card_are_refused_with_the_sizes(planted, monkeypatch):
+def test_matrices_too_large_for_the_card_are_refused_with_the_sizes(planted, monkeypatch):
     monkeypatch.setattr(cuda, "_card", lambda: (DEVICE, 10**9, 264))
     with pytest.raises(SettingsError, match=r"need 1\.7 GB on the GPU, which has 1\.0 GB free"):
         vecmill.train(planted.lines(), device="cuda")
@@ -147,8 +149,8 @@ def altering_the_offset(self, *arguments, launch=cuda.CudaBackend.launch):
 
 
 def losing_a_word(self, span, sample=Feed.sample):
-    text = sample(self, span)
-    return text._replace(length=(text.length - 1).clamp(min=0))
+    drawn_sample = sample(self, span)
+    return drawn_sample._replace(length=(drawn_sample.length - 1).clamp(min=0))
 
 
 FAULTS = {
@@ -156,7 +158,7 @@ FAULTS = {
     "illegal memory access": (cuda.CudaBackend, "launch", failing("illegal memory access")),
     "which has 1.0 GB free": (cuda, "_card", lambda: (DEVICE, 10**9, 264)),
     "trial update on the GPU was wrong": (cuda.CudaBackend, "launch", altering_the_offset),
-    "sampled the wrong text": (Feed, "sample", losing_a_word),
+    "sampled the wrong tokens": (Feed, "sample", losing_a_word),
 }
 
 
@@ -247,7 +249,7 @@ def test_a_full_card_finds_planted_clusters(planted, options):
 
 
 @needs_gpu
-def test_tables_go_through_nccl_and_a_run_resumes_on_the_card(planted, tmp_path):
+def test_matrices_go_through_nccl_and_a_run_resumes_on_the_card(planted, tmp_path):
     def stop(progress):
         if progress.stage == "training" and progress.words > progress.total_words / 2:
             raise KeyboardInterrupt

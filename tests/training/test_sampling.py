@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vecmill.training.objective import negative_chances
-from vecmill.training.sampling import Subsampler, alias_table, draw_negatives
+from vecmill.training.sampling import Subsampler, aliases_for, draw_negatives
 from vecmill.training.schedule import Position, epoch_span, rounds_from
 
 
@@ -24,16 +24,16 @@ def subsample(plan, epoch):
 def test_negatives_are_drawn_by_count_to_the_exponent(exponent):
     counts = np.array([3_000_000_000, *(10**8 // np.arange(1, 200))])
     drawn = np.empty(2_000_000, np.int32)
-    draw_negatives(alias_table(negative_chances(counts, exponent)).ravel(), 7, drawn)
+    draw_negatives(aliases_for(negative_chances(counts, exponent)).ravel(), 7, drawn)
     weights = counts.astype(float) ** exponent
     assert within_chance(np.bincount(drawn), len(drawn) * weights / weights.sum())
 
 
-def test_the_alias_table_is_exact_for_two_million_words():
+def test_the_aliases_are_exact_for_two_million_words():
     chances = negative_chances(10**9 // np.arange(1, 2_000_001), 0.75)
-    table = alias_table(chances)
-    own = table[:, 0] / 2**32
-    assert np.allclose((own + np.bincount(table[:, 1], 1 - own, len(own))) / len(own), chances, rtol=1e-6, atol=0)
+    matrix = aliases_for(chances)
+    own = matrix[:, 0] / 2**32
+    assert np.allclose((own + np.bincount(matrix[:, 1], 1 - own, len(own))) / len(own), chances, rtol=1e-6, atol=0)
 
 
 def test_words_are_kept_as_word2vec_keeps_them(plan_for):

@@ -10,7 +10,7 @@ from vecmill.training import subwords
 
 @given(st.lists(st.text("ab中é😀<", min_size=1, max_size=9) | st.just("x" * 101), min_size=1, unique=True))
 def test_a_vocabularys_ngrams_are_those_of_its_words(keys):
-    names, sizes, words, ngrams = subwords._ngram_pairs(keys)
+    names, sizes, words, ngrams = subwords._ngram_links(keys)
     names = names.decode()
     assert sizes.tolist() == list(map(len, names))
     assert [sorted(names[k] for k in ngrams[words == row]) for row in range(len(keys))] == [

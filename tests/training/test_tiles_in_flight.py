@@ -1,5 +1,5 @@
 """Tiles in flight on a card cannot see each other's steps. Here that is simulated at its worst, on the CPU:
-all of them read the tables, and only then do all of them write."""
+all of them read the matrices, and only then do all of them write."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ import torch
 
 import vecmill
 from vecmill.errors import TrainingError
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
 from vecmill.training.objective import step_limit
 from vecmill.training.sampling import Subsampler
 
@@ -23,18 +23,20 @@ from vecmill.training.cuda.kernel import CENTRES, Shape
 
 
 class SimulatedCard:
-    device, longest_piece, round_tokens = "cuda", 1 << 14, 1 << 24
+    device, longest_passage, round_tokens = "cuda", 1 << 14, 1 << 24
 
     def __init__(self, plan, given):
         self.plan, self.shape = plan, Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
         self.programs = cuda.MOST_PROGRAMS
-        self.paces = [torch.tensor(paces).float() for paces in cuda.crowded_paces(plan, self.programs)]
-        self.tables = Tables(*np.zeros((2, plan.rows, self.shape.width), np.float32))
+        self.rate_scales = [
+            torch.tensor(rate_scales).float() for rate_scales in cuda.damped_rate_scales(plan, self.programs)
+        ]
+        self.matrices = Matrices(*np.zeros((2, plan.rows, self.shape.width), np.float32))
 
     def train(self, span):
         random, (words, lines) = np.random.default_rng(span.seed), np.empty((2, span.tokens + 1), np.int32)
         length = Subsampler(self.plan.corpus, self.plan.keep_chances).fill(span, words, lines)
-        tiles = random.permutation(length // CENTRES * self.shape.turns)
+        tiles = random.permutation(length // CENTRES * self.shape.dilation)
         negatives = random.choice(self.plan.rows, (len(tiles), self.shape.shared), p=self.plan.negative_chances)
         loss = np.zeros(2)
         for first in range(0, len(tiles), self.programs):
@@ -45,33 +47,35 @@ class SimulatedCard:
 
     def step(self, words, lines, tiles, negatives, rate):
         shape, plan = self.shape, self.plan
-        starts, turns = tiles[:, None] // shape.turns * CENTRES, tiles[:, None] % shape.turns
+        starts, phases = tiles[:, None] // shape.dilation * CENTRES, tiles[:, None] % shape.dilation
         own = starts + np.arange(CENTRES)
-        around = (starts - plan.window + turns + shape.turns * np.arange(shape.contexts)).clip(0, len(words) - 1)
+        around = (starts - plan.window + phases + shape.dilation * np.arange(shape.contexts)).clip(0, len(words) - 1)
         distances = torch.tensor(own)[:, :, None].sub(torch.tensor(around)[:, None]).abs().float()
         is_pair = torch.tensor(lines[own][:, :, None] == lines[around][:, None]) & (distances > 0)
         real = is_pair * (plan.window + 1 - distances).clamp(min=0) / plan.window
         random = real.sum(2, keepdim=True).expand(-1, -1, shape.shared) * plan.settings.negatives / shape.shared
         weights, labels = torch.cat([real, random], 2), (torch.arange(shape.targets) < shape.contexts).float()
 
-        tables = [torch.from_numpy(table) for table in self.tables]
+        matrices = [torch.from_numpy(matrix) for matrix in self.matrices]
         rows = torch.tensor(words[own]).long(), torch.tensor(np.hstack([words[around], negatives]))
-        centres, targets = (table[each] for table, each in zip(tables, rows, strict=True))
+        centres, targets = (matrix[each] for matrix, each in zip(matrices, rows, strict=True))
         scores = centres @ targets.mT - plan.offset
         errors, limit = weights * (labels - scores.sigmoid()), step_limit(plan.settings.dim)
-        for table, each, paces, descent in zip(
-            tables, rows, self.paces, (errors @ targets, errors.mT @ centres), strict=True
+        for matrix, each, rate_scales, descent in zip(
+            matrices, rows, self.rate_scales, (errors @ targets, errors.mT @ centres), strict=True
         ):
-            table.index_add_(0, each.ravel(), (rate * paces[each, None] * descent).clamp(-limit, limit).flatten(0, 1))
+            matrix.index_add_(
+                0, each.ravel(), (rate * rate_scales[each, None] * descent).clamp(-limit, limit).flatten(0, 1)
+            )
         losses = torch.nn.functional.softplus(scores * (1 - 2 * labels))
         return (weights * losses).sum().item(), real.sum().item()
 
     @contextlib.contextmanager
     def filling(self):
-        yield self.tables
+        yield self.matrices
 
     def on_host(self):
-        return self.tables
+        return self.matrices
 
     def close(self):
         pass

@@ -18,7 +18,7 @@ from vecmill.training.schedule import epoch_span
 
 UNKNOWN_KEY = "<unk>"
 _SHUFFLED_TOGETHER = 1 << 19  # pairs, at most
-_PIECE = 1024
+_PASSAGE_TOKENS = 1024
 _NOT_ABOUT_PAIRS = {"dim", "negatives", "negative_exponent", "epochs", "learning_rate", "subwords", "device"}
 
 
@@ -63,7 +63,7 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
         self._epoch += 1
         worker = get_worker_info()
         # A DataLoader's workers are copies, made anew for each epoch, that share a base seed.
-        span = epoch_span(self._plan, self._epoch + (worker.seed - worker.id if worker else 0), _PIECE)
+        span = epoch_span(self._plan, self._epoch + (worker.seed - worker.id if worker else 0), _PASSAGE_TOKENS)
         span = span.part(worker.id, worker.num_workers) if worker else span
         parts = math.ceil(span.tokens * 2 * self._plan.window / _SHUFFLED_TOGETHER)
         held = torch.empty((2, 0), dtype=torch.int64)

@@ -17,7 +17,7 @@ _WORDS_A_SECOND_A_CORE = 12e6
 _GPU_START_SECONDS = 10  # importing torch, opening the card and loading the kernel
 
 
-class Tables(NamedTuple):
+class Matrices(NamedTuple):
     """A row for each word, padded on the right with zeros."""
 
     inputs: Any
@@ -26,18 +26,18 @@ class Tables(NamedTuple):
 
 class Backend(Protocol):
     device: str
-    tables: Tables  # NumPy arrays or torch tensors
+    matrices: Matrices  # NumPy arrays or torch tensors
     round_tokens: int  # enough to be efficient, and few enough to take well under a second
-    longest_piece: int  # tokens that stay together when an epoch is shuffled
+    longest_passage: int  # tokens that stay together when an epoch is shuffled
 
     def train(self, span: Span) -> Array:
         """Train, and return the sum of the loss on a sample of the pairs, and the weight of those pairs."""
 
-    def filling(self) -> AbstractContextManager[Tables]:
-        """NumPy arrays to fill, which then become the tables."""
+    def filling(self) -> AbstractContextManager[Matrices]:
+        """NumPy arrays to fill, which then become the matrices."""
 
-    def on_host(self) -> Tables:
-        """The tables as NumPy arrays."""
+    def on_host(self) -> Matrices:
+        """The matrices as NumPy arrays."""
 
     def close(self) -> None: ...
 

@@ -1,4 +1,4 @@
-"""Checkpoints: the tables and the place in the schedule, in one file beside the output."""
+"""Checkpoints: the matrices and the place in the schedule, in one file beside the output."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ import numpy as np
 from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import PathLike, expanded, name_of, remove_leftovers
 from vecmill.settings import Settings
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Position
 from vecmill.vectors.formats.tensors import MALFORMED, read_tensors, write_tensors
@@ -75,7 +75,7 @@ class Checkpoint:
         self._chosen = {name: getattr(plan.settings, name) for name in _CHOSEN} | {"offset": plan.offset}
         return plan
 
-    def read(self, corpus: str, dim: int, epochs: int, into: Tables) -> Saved:
+    def read(self, corpus: str, dim: int, epochs: int, into: Matrices) -> Saved:
         description, tensors, checksums = read_tensors(self.path, "checkpoint", VERSION)
         checksums.verify()
         if description.get("corpus") != corpus:
@@ -90,10 +90,10 @@ class Checkpoint:
                 raise ValueError(position)
             if not (np.isfinite(losses) & (losses >= 0)).all():
                 raise ValueError("its losses make no sense")
-            for name, table in into._asdict().items():
-                if tensors[name].dtype != np.float32 or len(tensors[name]) != len(table):
+            for name, matrix in into._asdict().items():
+                if tensors[name].dtype != np.float32 or len(tensors[name]) != len(matrix):
                     raise ValueError(f"{name} is {tensors[name].dtype} of shape {tensors[name].shape}")
-                table[:, :dim] = finite(tensors[name], f"its {name}")[:, :dim].reshape(len(table), dim)
+                matrix[:, :dim] = finite(tensors[name], f"its {name}")[:, :dim].reshape(len(matrix), dim)
         return Saved(position, losses.tolist(), corpus)
 
     @contextlib.contextmanager
@@ -103,9 +103,9 @@ class Checkpoint:
         except MALFORMED as error:
             raise InputError(f"{name_of(self.path)} is damaged ({error}). Delete it to start afresh.") from error
 
-    def write(self, saved: Saved, tables: Tables) -> None:
+    def write(self, saved: Saved, matrices: Matrices) -> None:
         beginning = {"options": self._options, "chosen": self._chosen, "first_version": self.first_version}
-        write_tensors(self.path, "checkpoint", VERSION, beginning | saved._asdict(), tables._asdict())
+        write_tensors(self.path, "checkpoint", VERSION, beginning | saved._asdict(), matrices._asdict())
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)

@@ -18,15 +18,14 @@ from vecmill.corpus.strings import pack
 from vecmill.corpus.vocabulary import NOTHING_EARLIER, Earlier, Vocabulary
 from vecmill.errors import SettingsError, spelled
 from vecmill.machine import gigabytes, usable_memory
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
+from vecmill.training.matrices import OUTPUT_SHARE, Learned, blend
 from vecmill.training.objective import mean_to_take_off, score_offset
-from vecmill.training.tables import OUTPUT_SHARE, Learned, blend
-from vecmill.vectors.evidence import estimated_counts, estimated_dispersion
+from vecmill.vectors.evidence import ASSUMED_COUNT, estimated_counts, estimated_dispersion
 from vecmill.vectors.parts import Run, TrainingState, finite
 from vecmill.vectors.vectors import Vectors
 
 # For vectors from other tools. Measured on new words in news and tweets, from our exports and from gensim's CBOW.
-_ASSUMED_COUNT = 100  # of each key, where not even their order tells
 _USUAL_LENGTH = 3  # of a trained row
 _OUTPUT_LIKENESS = 0.3  # an output row starts as this much of the key's vector
 
@@ -63,11 +62,11 @@ class Continuation:
         self._known_rows = self._earlier_rows[self._is_known]
         self._new_keys = [vocabulary.keys[row] for row in np.flatnonzero(~self._is_known).tolist()]
         self._check_memory()
-        for table in (earlier.matrix, *(earlier.state[:2] if earlier.state else ())):
-            finite(table, "the tables to start from")
+        for matrix in (earlier.matrix, *(earlier.state[:2] if earlier.state else ())):
+            finite(matrix, "the matrices to start from")
 
         counts = earlier.counts if earlier.counts is not None else estimated_counts(earlier.keys)
-        counts = np.full(len(earlier), _ASSUMED_COUNT) if counts is None else counts
+        counts = np.full(len(earlier), ASSUMED_COUNT) if counts is None else counts
         counts = counts * weighs_earlier
         self.earlier_tokens = int(counts.sum())
         new_counts = vocabulary.counts[self._is_known]
@@ -76,7 +75,7 @@ class Continuation:
         self._output_share = earlier.state.output_share if earlier.state else OUTPUT_SHARE
 
     def _check_memory(self) -> None:
-        """`finish` makes two tables for all keys. Finding no room for them then would lose the whole run."""
+        """`finish` makes two matrices for all keys. Finding no room for them then would lose the whole run."""
         earlier = self._earlier
         needed = 8 * earlier.dim * (len(earlier) + len(self._new_keys) + len(self._vocabulary.keys))
         if needed > (memory := usable_memory()):
@@ -106,9 +105,9 @@ class Continuation:
         vectors /= scales
         return _Start(vectors, _OUTPUT_LIKENESS * vectors, scales, shift)
 
-    def fill(self, tables: Tables) -> None:
+    def fill(self, matrices: Matrices) -> None:
         start, subwords = self._start(), self._earlier.subwords
-        inputs, outputs = (table[:, : self._earlier.dim] for table in tables)
+        inputs, outputs = (matrix[:, : self._earlier.dim] for matrix in matrices)
         inputs[self._is_known] = start.vectors + self._mean - self._output_share * start.outputs
         outputs[self._is_known] = start.outputs
         if subwords and self._earlier.state:
@@ -116,12 +115,13 @@ class Continuation:
                 if (guess := subwords.vector(key)) is not None:
                     inputs[row] = guess + self._mean
 
-    def finish(self, tables: Tables, dispersion: Array, offset: float) -> Learned:
+    def finish(self, matrices: Matrices, dispersion: Array, offset: float) -> Learned:
         """The earlier keys and the new ones together."""
         earlier, is_known = self._earlier, self._is_known
-        trained, trained_outputs, mean = self._weighed(tables)
+        trained, trained_outputs, mean = self._weighed(matrices)
         keys = earlier.keys + self._new_keys
-        rows = np.where(is_known, self._earlier_rows, len(earlier) + np.cumsum(~is_known) - 1)
+        appended_rows = len(earlier) + np.cumsum(~is_known) - 1
+        rows = np.where(is_known, self._earlier_rows, appended_rows)
         order, counts, all_dispersion = np.arange(len(keys)), None, None
         if earlier.counts is not None:
             once_rare = known_to(earlier).rare.counts_of(short_fingerprints(pack(self._new_keys)))
@@ -132,13 +132,15 @@ class Continuation:
             all_dispersion = self._joined_dispersion(rows, dispersion)[order]
         places = np.argsort(order)
 
-        def joined(earlier_table: FloatArray, trained_table: FloatArray) -> FloatArray:
-            table = np.empty((len(keys), earlier.dim), np.float32)
-            table[places[: len(earlier)]], table[places[rows]] = earlier_table, trained_table
-            return table
+        def joined(earlier_matrix: FloatArray, trained_matrix: FloatArray) -> FloatArray:
+            matrix = np.empty((len(keys), earlier.dim), np.float32)
+            matrix[places[: len(earlier)]] = earlier_matrix
+            matrix[places[rows]] = trained_matrix
+            return matrix
 
         shares = np.zeros(len(keys), np.float32)
-        shares[places[self._known_rows]], shares[places[len(earlier) :]] = self._shares, 1
+        shares[places[self._known_rows]] = self._shares
+        shares[places[len(earlier) :]] = 1
         state = None
         if earlier.state:
             state = TrainingState(joined(earlier.state.outputs, trained_outputs), mean, self._output_share, offset)
@@ -163,20 +165,20 @@ class Continuation:
         joined[rows] += dispersion
         return joined
 
-    def _weighed(self, tables: Tables) -> tuple[FloatArray, FloatArray, FloatArray]:
+    def _weighed(self, matrices: Matrices) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The new text's keys: their vectors and output rows, and the mean that was taken off the vectors."""
         start, is_known = self._start(), self._is_known
-        vectors, outputs = blend(tables, self._earlier.dim, self._output_share)
+        vectors, outputs = blend(matrices, self._earlier.dim, self._output_share)
         if not is_known.any():
             mean = vectors.mean(0, np.float64).astype(np.float32)
             return vectors - mean, outputs, mean
         # Whatever moved all trained words alike is taken off, so that they stay comparable with the others.
         mean = (vectors[is_known] - start.vectors).mean(0, np.float64).astype(np.float32)
         vectors -= mean
-        for table, way_back in ((vectors, start.vectors), (outputs, start.outputs)):
-            way_back -= table[is_known]
-            way_back *= 1 - self._shares[:, None]
-            table[is_known] += way_back
+        for matrix, correction in ((vectors, start.vectors), (outputs, start.outputs)):
+            correction -= matrix[is_known]
+            correction *= 1 - self._shares[:, None]
+            matrix[is_known] += correction
         scales = np.full((len(vectors), 1), np.median(start.scales))
         scales[is_known] = start.scales
         vectors *= scales

@@ -15,7 +15,7 @@ from vecmill.training.checkpoint import Checkpoint, Saved, Stopped, deferred_sig
 from vecmill.training.objective import RISKY_RATE, ignorant_loss, untrained_loss
 from vecmill.training.plan import Plan
 from vecmill.training.progress import Progress
-from vecmill.training.schedule import Position, piece_length, rounds_from
+from vecmill.training.schedule import Position, passage_length, rounds_from
 from vecmill.training.team import Team
 
 _ENOUGH_PAIRS = 2000  # of measured weight, to judge the loss by
@@ -34,11 +34,11 @@ class Loop:
     def run(self, start: Position, losses: Array) -> list[float]:
         """Train to the end, and return each epoch's loss."""
         plan, team = self.plan, self.team
-        rounds, piece = self._divide_epoch()
+        rounds, passage = self._divide_epoch()
         started = saved_at = time.perf_counter()
         wants_checkpoint, coin_toss = False, untrained_loss(plan.settings.negatives)
         with deferred_signals(self.checkpoint is not None) as signals:
-            for span, position in rounds_from(start, plan, rounds, piece, team.rank):
+            for span, position in rounds_from(start, plan, rounds, passage, team.rank):
                 loss = self.backend.train(span)
                 is_due = time.perf_counter() - saved_at >= self.checkpoint_every
                 # All ranks must take the same branches, so they pool what they know.
@@ -50,7 +50,7 @@ class Loop:
                 wants_checkpoint = bool(self.checkpoint and (wants_checkpoint or due or stops) and not is_last)
                 # An exchange out of turn would change a reproducible run, so there a checkpoint waits for one.
                 everything = is_last or (wants_checkpoint and not plan.settings.reproducible)
-                is_whole = team.exchange(self.backend.tables, number, everything)
+                is_whole = team.exchange(self.backend.matrices, number, everything)
                 if self.checkpoint and wants_checkpoint and is_whole:
                     self._save(self.checkpoint, Saved(position, losses.tolist(), self._fingerprint))
                     saved_at, wants_checkpoint = time.perf_counter(), False
@@ -80,10 +80,10 @@ class Loop:
         if self.checkpoint and self.team.gather(self.checkpoint.path.exists())[0]:
             fingerprint = self._fingerprint  # which all ranks work out together
             if self.team.rank == 0:
-                with self.backend.filling() as tables:
-                    saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, tables)
+                with self.backend.filling() as matrices:
+                    saved = self.checkpoint.read(fingerprint, self.plan.settings.dim, self.plan.epochs, matrices)
             saved = self.team.gather(saved)[0]
-        self.team.agree(self.backend.tables, differ=saved is not None)
+        self.team.agree(self.backend.matrices, differ=saved is not None)
         return (saved.position, np.array(saved.losses)) if saved else (Position(), np.zeros((self.plan.epochs, 2)))
 
     def _save(self, checkpoint: Checkpoint, saved: Saved) -> None:
@@ -92,11 +92,11 @@ class Loop:
         self.team.gather(None)  # nobody leaves until it is written
 
     def _divide_epoch(self) -> tuple[int, int]:
-        """The rounds in an epoch, and the length of a piece."""
+        """The rounds in an epoch, and the length of a passage."""
         longest_share = max(self.team.gather(len(self.plan.corpus.ids)))
         round_tokens = self.team.round_tokens(self.plan, self.backend.round_tokens)
         rounds = math.ceil(longest_share / round_tokens)
-        return rounds, piece_length(self.plan, longest_share // rounds, self.backend.longest_piece)
+        return rounds, passage_length(self.plan, longest_share // rounds, self.backend.longest_passage)
 
     def _check(self, loss: Array, enough: float, highest: float) -> None:
         """The limit on a step keeps diverging vectors finite, so it is the loss that tells."""

@@ -9,6 +9,10 @@ from vecmill.arrays import Array, FloatArray
 RISKY_RATE = 0.15  # twice what is ever chosen for one process
 _EXTRA_OFFSET = 0.6  # beyond the odds against a real pair; measured on Wikipedia, tweets and four event logs
 FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
+_USUAL_SCORES, _USUAL_DEMAND = 6 * 6, 6 * 5  # at a window of 5 and 5 negatives
+_USUAL_SHARED, _FEWEST_SHARED = 12, 8  # on Wikipedia at a rate of 0.09, 8 in place of 12 scores 2.2 less
+_FREQUENT, _SLOWING_EXPONENT = 1.5e-5, 0.4  # tuned on Wikipedia, where other curves of rate by frequency gain nothing
+_LONGEST_STEP = 4  # more than the length of a trained row, which is about 3
 
 
 def context_weights(distances: Array, window: int) -> Array:
@@ -37,7 +41,7 @@ def score_offset(negatives: int) -> float:
 
 def pairs_per_centre(window: int, negatives: int) -> float:
     """How many scores one centre's step adds up, relative to the default settings."""
-    return (window + 1) * (negatives + 1) / 36
+    return (window + 1) * (negatives + 1) / _USUAL_SCORES
 
 
 def untrained_loss(negatives: int) -> float:
@@ -52,17 +56,19 @@ def ignorant_loss(negatives: int) -> float:
 
 def shared_negatives(window: int, negatives: int) -> int:
     """Negatives for 16 centres to share. With too few, each one's step is so large that it overshoots."""
-    return max(8, round(12 * ((window + 1) * negatives / 30) ** 0.75))
+    demand = (window + 1) * negatives / _USUAL_DEMAND
+    return max(_FEWEST_SHARED, round(_USUAL_SHARED * demand**0.75))
 
 
-def paces(visits: Array) -> FloatArray:
-    """Each row's share of the learning rate, from its share of the visits. Often visited rows take smaller steps."""
-    return ((1 + visits / visits.sum() / 1.5e-5) ** -0.4).astype(np.float32)
+def rate_scales(visits: Array) -> FloatArray:
+    """Each row's factor on the learning rate. Often visited rows take smaller steps."""
+    frequencies = visits / visits.sum()
+    return ((1 + frequencies / _FREQUENT) ** -_SLOWING_EXPONENT).astype(np.float32)
 
 
 def step_limit(dim: int) -> float:
     """The most that one number may move in one tile. It is loose: cutting ordinary steps would unbalance them."""
-    return 4 / math.sqrt(dim)
+    return _LONGEST_STEP / math.sqrt(dim)
 
 
 def mean_to_take_off(vectors: FloatArray) -> FloatArray:

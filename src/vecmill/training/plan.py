@@ -1,8 +1,6 @@
-"""Fitting the settings to the corpus, and the per-word tables that follow from them."""
+"""Fitting the settings to the corpus, and the per-word arrays that follow from them."""
 
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.encoded import EncodedCorpus
@@ -11,6 +9,14 @@ from vecmill.settings import ITEM_WINDOW, WORD_WINDOW, Settings
 from vecmill.training import objective
 
 LEARNING_RATE = 0.075  # on Wikipedia, a higher one gives better neighbours, and a lower one better ratings of pairs
+_RATE_EXPONENT = -0.2  # by the scores that a centre adds up; holds from words at a window of 5 to items at 20
+_RATE_OF_RANKS, _MOST_RANKS_MEASURED = 0.055, 16
+# The epochs and the subsampling were tuned on 17 million tokens of Wikipedia, 10,000 tweets and MovieLens.
+_FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 5, 16, 200
+_TOKEN_BUDGET = 1e8  # over all epochs
+_SMALL_CORPUS, _EPOCHS_EXPONENT = 1e6, 0.4
+_COUNT_TO_THIN = 850  # the subsampling threshold, as a count
+_LOWEST_SUBSAMPLE, _HIGHEST_SUBSAMPLE = 5e-5, 0.01
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Plan:
     threads: int
     keep_chances: Array
     negative_chances: Array
-    paces: FloatArray
+    rate_scales: FloatArray
     offset: float
 
     @property
@@ -35,9 +41,9 @@ class Plan:
     @property
     def cost(self) -> float:
         """The work for one token, relative to the default settings."""
-        settings = self.settings
-        targets = self.window + 3 + objective.shared_negatives(self.window, settings.negatives)
-        return max(settings.dim, 50) / 100 * targets / 20
+        targets = self.window + 3 + objective.shared_negatives(self.window, self.settings.negatives)
+        width = max(self.settings.dim, 50)  # below that, fetching the rows is most of the work
+        return width / 100 * targets / 20  # the defaults have 100 dimensions and 20 targets
 
 
 def _tidy(number: float) -> float:
@@ -46,22 +52,26 @@ def _tidy(number: float) -> float:
 
 def _epochs_for(tokens: int) -> int:
     """Five passes over a large corpus, and up to 16 while they take no longer. Below a million tokens, more still."""
-    return round(float(np.clip(max(min(1e8 / tokens, 16), 16 * (1e6 / tokens) ** 0.4), 5, 200)))
+    within_budget = min(_TOKEN_BUDGET / tokens, _USUAL_EPOCHS)
+    for_small_corpus = _USUAL_EPOCHS * (_SMALL_CORPUS / tokens) ** _EPOCHS_EXPONENT
+    epochs = max(within_budget, for_small_corpus, _FEWEST_EPOCHS)
+    return round(min(epochs, _MOST_EPOCHS))
 
 
 def _subsample_for(tokens: int, keys: int) -> float:
     """A small corpus cannot spare as many of its frequent words, and in a small vocabulary none is too frequent."""
-    return _tidy(max(5e-5, min(850 / tokens, 0.01), 1 / keys))
+    for_corpus = min(_COUNT_TO_THIN / tokens, _HIGHEST_SUBSAMPLE)
+    return _tidy(max(for_corpus, _LOWEST_SUBSAMPLE, 1 / keys))
 
 
 def rate_for(base: float, window: int, negatives: int) -> float:
     """A centre's step adds up all its pairs, so the rate falls as the window and the negatives grow."""
-    return _tidy(base * objective.pairs_per_centre(window, negatives) ** -0.2)
+    return _tidy(base * objective.pairs_per_centre(window, negatives) ** _RATE_EXPONENT)
 
 
 def _base_rate(ranks: int) -> float:
     """Merging averages much of what ranks learn. On Wikipedia, 4 and 16 ranks score less at a higher rate."""
-    return max(LEARNING_RATE, 0.055 * min(ranks, 16) ** 0.25)
+    return max(LEARNING_RATE, _RATE_OF_RANKS * min(ranks, _MOST_RANKS_MEASURED) ** 0.25)
 
 
 def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier_tokens: int = 0) -> Plan:
@@ -80,11 +90,16 @@ def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier
         learning_rate=rate,
         threads=threads,
     )
-    keep, noise = (
-        objective.keep_chances(counts, subsample),
-        objective.negative_chances(counts, settings.negative_exponent),
-    )
-    paces = objective.paces(counts * keep)
+    keep_chances = objective.keep_chances(counts, subsample)
     return Plan(
-        corpus, chosen, window, epochs, rate, threads, keep, noise, paces, objective.score_offset(settings.negatives)
+        corpus=corpus,
+        settings=chosen,
+        window=window,
+        epochs=epochs,
+        learning_rate=rate,
+        threads=threads,
+        keep_chances=keep_chances,
+        negative_chances=objective.negative_chances(counts, settings.negative_exponent),
+        rate_scales=objective.rate_scales(counts * keep_chances),
+        offset=objective.score_offset(settings.negatives),
     )

@@ -1,6 +1,6 @@
 """Training on many GPUs and machines, with torch.distributed.
 
-Every rank trains its own tables on its own share of the corpus, and the ranks merge them by merge.py's rule.
+Every rank trains its own matrices on its own share of the corpus, and the ranks merge them by merge.py's rule.
 Rows are in order of frequency, so the nth row changes about 1/n as often as the first. Each band of rows is
 therefore twice as long as the one before, and is exchanged half as often: all bands cost the same.
 """
@@ -18,7 +18,7 @@ import torch.distributed as dist
 from vecmill.arrays import Array
 from vecmill.corpus.share import Share
 from vecmill.errors import SettingsError, TrainingError, spelled
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
 from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
 from vecmill.training.team import Team, launched_rank
@@ -49,11 +49,11 @@ def _naming_loss_of_contact() -> Iterator[None]:
 
 
 class Ranks(Team):
-    def __init__(self, group: Any, table_group: Any) -> None:
+    def __init__(self, group: Any, matrix_group: Any) -> None:
         super().__init__()
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
         self.share = Share(self.rank, self.size, self.gather)
-        self._group, self._table_group = group, table_group
+        self._group, self._matrix_group = group, matrix_group
         self._agreed: list[torch.Tensor] = []  # each row as it was after its last exchange
 
     def gather(self, value: Any) -> list[Any]:
@@ -72,24 +72,28 @@ class Ranks(Team):
         own_work = plan.corpus.tokens * plan.epochs / self.size
         return min(*self.gather(preferred), math.ceil(own_work / fewest_rounds(self.size)))
 
-    def agree(self, tables: Tables, differ: bool) -> None:
-        own = [torch.as_tensor(table) for table in tables]
+    def agree(self, matrices: Matrices, differ: bool) -> None:
+        own = [torch.as_tensor(matrix) for matrix in matrices]
         with _naming_loss_of_contact():
-            for table in own if differ else ():
-                dist.broadcast(table, 0, self._table_group)
+            for matrix in own if differ else ():
+                dist.broadcast(matrix, 0, self._matrix_group)
         # NumPy's copies, unlike torch's, get huge pages.
-        self._agreed = [table.clone() if torch.is_tensor(table) else torch.as_tensor(table.copy()) for table in tables]
+        self._agreed = [
+            matrix.clone() if torch.is_tensor(matrix) else torch.as_tensor(matrix.copy()) for matrix in matrices
+        ]
         self._changes = own[0].new_empty(_ROWS_AT_ONCE, own[0].shape[1])
         # Rounding a change to 16 bits is nothing beside the noise of training, and halves the traffic.
         self._message = own[0].new_empty(2 * _ROWS_AT_ONCE * (own[0].shape[1] + 1), dtype=torch.bfloat16)
 
-    def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
-        rows = len(tables.inputs) if everything else min(rows_due(round_number, self.size), len(tables.inputs))
+    def exchange(self, matrices: Matrices, round_number: int, everything: bool) -> bool:
+        rows = len(matrices.inputs) if everything else min(rows_due(round_number, self.size), len(matrices.inputs))
         self.traffic["rounds"] += 1
         for first in range(0, rows, _ROWS_AT_ONCE):
             band = slice(first, min(first + _ROWS_AT_ONCE, rows))
-            self._merge([torch.as_tensor(table)[band] for table in tables], [table[band] for table in self._agreed])
-        return rows == len(tables.inputs)
+            self._merge(
+                [torch.as_tensor(matrix)[band] for matrix in matrices], [matrix[band] for matrix in self._agreed]
+            )
+        return rows == len(matrices.inputs)
 
     def _merge(self, own: list[torch.Tensor], agreed: list[torch.Tensor]) -> None:
         rows, width = own[0].shape
@@ -99,7 +103,7 @@ class Ranks(Team):
             sums[k] = torch.sub(own[k], agreed[k], out=change)
             squares[k] = torch.linalg.vector_norm(change, dim=1).square()
         with _naming_loss_of_contact():
-            dist.all_reduce(message, group=self._table_group)
+            dist.all_reduce(message, group=self._matrix_group)
         self.traffic["bytes"] += message.nbytes
         for k in range(2):
             shares = merged_share(torch.linalg.vector_norm(change.copy_(sums[k]), dim=1).square(), squares[k].float())

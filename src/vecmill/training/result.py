@@ -1,8 +1,8 @@
-"""From trained tables to `Vectors`."""
+"""From trained matrices to `Vectors`."""
 
 from vecmill.corpus.dispersion import dispersion_of
-from vecmill.training import tables
-from vecmill.training.backend import Tables
+from vecmill.training import matrices
+from vecmill.training.backend import Matrices
 from vecmill.training.continuing import Continuation
 from vecmill.training.plan import Plan
 from vecmill.training.subwords import fit_subwords
@@ -10,12 +10,12 @@ from vecmill.training.team import Team
 from vecmill.vectors.vectors import Vectors
 
 
-def vectors_from(trained: Tables, plan: Plan, continuation: Continuation | None, team: Team) -> Vectors:
+def vectors_from(trained: Matrices, plan: Plan, continuation: Continuation | None, team: Team) -> Vectors:
     dispersion = team.add_up(dispersion_of(plan.corpus.ids, plan.rows))
     if continuation:
         learned = continuation.finish(trained, dispersion, plan.offset)
     else:
-        learned = tables.finish(trained, dispersion, plan)
+        learned = matrices.finish(trained, dispersion, plan)
     matrix, subwords = learned.matrix, None
     if plan.settings.subwords:
         subwords, corrected = fit_subwords(learned.keys, matrix, learned.counts, plan.threads)

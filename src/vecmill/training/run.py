@@ -15,7 +15,7 @@ from vecmill.errors import InputError, LearnedNothingWarning, SettingsError, spe
 from vecmill.files import STANDARD_INPUT, PathLike
 from vecmill.machine import usable_cores
 from vecmill.settings import CHECKPOINT_SECONDS, Settings, checked
-from vecmill.training import format_1, tables
+from vecmill.training import format_1, matrices
 from vecmill.training.backend import check_cuda, open_backend
 from vecmill.training.chance import is_in_chance_order
 from vecmill.training.checkpoint import Checkpoint
@@ -138,10 +138,10 @@ def _train(
     is_format_1 = checkpoint is not None and checkpoint.first_version == 1
     continuation = Continuation(earlier, encoded.vocabulary, weighs_earlier=not is_format_1) if earlier else None
     plan = _plan_for(encoded, settings, team.size, continuation, checkpoint)
-    tables.check_memory(plan, team.size)
+    matrices.check_memory(plan, team.size)
     with contextlib.closing(open_backend(plan, settings)) as backend:
         with backend.filling() as host:
-            tables.randomize(host, settings.dim, settings.seed)
+            matrices.randomize(host, settings.dim, settings.seed)
             if continuation:
                 continuation.fill(host)
         loop = Loop(plan, backend, team, checkpoint, checkpoint_every, on_progress, starts_trained=bool(earlier))

@@ -30,7 +30,7 @@ def below(limit: int, bits: Any) -> Any:
 class Subsampler:
     def __init__(self, corpus: EncodedCorpus, keep_chances: Array, unknown_chance: float = 0) -> None:
         self._corpus = corpus
-        # The two marks come first. The last entry stands for all rarer words, so the table stays in the cache.
+        # The two marks come first. The last entry stands for all rarer words, so the array stays in the cache.
         thinned = np.flatnonzero(keep_chances < 1).max(initial=-1) + 1
         self._keep = (np.r_[unknown_chance, 0, keep_chances[:thinned], 1] * 2**32).astype(np.uint64)
 
@@ -45,13 +45,14 @@ class Subsampler:
 @compiled
 def _subsample(ids: Array, starts: Array, ends: Array, keep: Array, seed: int, words: Array, lines: Array) -> int:
     kept, line = 0, 0
-    for piece in range(len(starts)):
+    for passage in range(len(starts)):
         line += 1
-        for at in range(starts[piece], ends[piece]):
+        for at in range(starts[passage], ends[passage]):
             word = ids[uint64(at)]
             line += word == BREAK
             words[uint64(kept)], lines[uint64(kept)] = word, line  # overwritten unless it is kept
-            kept += random_bits(seed, at) >> uint64(32) < keep[uint64(min(word - UNKNOWN, len(keep) - 1))]
+            threshold = keep[uint64(min(word - UNKNOWN, len(keep) - 1))]
+            kept += (random_bits(seed, at) >> uint64(32)) < threshold
     return kept
 
 
@@ -69,24 +70,26 @@ def _shuffle_lines(words: Array, lines: Array, seed: int) -> None:
 def draw_negatives(aliases: Array, seed: int, negatives: Array) -> None:
     for k in range(len(negatives)):
         negatives[k] = below(len(aliases) // 2, random_bits(seed, k))
-    # Training has pushed the table out of the cache, so rows are fetched ahead, and no branch waits for one.
+    # Training has pushed the aliases out of the cache, so rows are fetched ahead, and no branch waits for one.
     for k in range(len(negatives)):
         prefetch(aliases, 2 * negatives[uint64(min(k + _AHEAD, len(negatives) - 1))], False)
         row = negatives[k]
-        threshold, other = aliases[uint64(2 * row)], np.int64(aliases[uint64(2 * row + 1)])
-        negatives[k] = other ^ (other ^ row) & (np.int64(random_bits(seed, ~k) >> uint64(32)) - threshold) >> 63
+        threshold, alias = aliases[uint64(2 * row)], np.int64(aliases[uint64(2 * row + 1)])
+        coin = np.int64(random_bits(seed, ~k) >> uint64(32))
+        keeps_row = (coin - threshold) >> 63  # all ones if the coin is below the threshold, or else all zeros
+        negatives[k] = alias ^ ((alias ^ row) & keeps_row)
 
 
-def alias_table(chances: Array) -> Array:
+def aliases_for(chances: Array) -> Array:
     """For Walker's method: pick any row, keep it if 32 random bits are below its first number, else take its second."""
     mass = chances * len(chances)
     other = np.arange(len(mass))
-    _pair_off(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), other)
+    _assign_aliases(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), other)
     return np.stack([np.minimum(mass * 2**32, 2**32 - 1), other], axis=1).astype(np.uint32)
 
 
 @compiled
-def _pair_off(mass: Array, light: Array, heavy: Array, other: Array) -> None:
+def _assign_aliases(mass: Array, light: Array, heavy: Array, other: Array) -> None:
     giver = 0
     for row in light:
         while giver < len(heavy):

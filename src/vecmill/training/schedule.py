@@ -1,4 +1,4 @@
-"""The order of the work: each epoch is the corpus in shuffled pieces, and the rate falls steadily to zero."""
+"""The order of the work: each epoch is the corpus in shuffled passages, and the rate falls steadily to zero."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,9 +9,12 @@ from vecmill.arrays import BREAK, Array
 from vecmill.jit import compiled
 from vecmill.training.plan import Plan
 
+_PASSAGES_IN_A_ROUND = 32
+_SHORTEST_PASSAGE = 256  # tokens; each cut loses the pairs across it
+
 
 class Span(NamedTuple):
-    """What a back end trains in one call: pieces of the corpus, between two learning rates."""
+    """What a back end trains in one call: passages of the corpus, between two learning rates."""
 
     starts: Array
     ends: Array
@@ -20,9 +23,9 @@ class Span(NamedTuple):
     seed: int
 
     def part(self, number: int, of: int) -> "Span":
-        pieces = slice(len(self.starts) * number // of, len(self.starts) * (number + 1) // of)
+        passages = slice(len(self.starts) * number // of, len(self.starts) * (number + 1) // of)
         first, last = (self.first_rate + (self.last_rate - self.first_rate) * k / of for k in (number, number + 1))
-        return Span(self.starts[pieces], self.ends[pieces], first, last, mixed_seed(self.seed, number))
+        return Span(self.starts[passages], self.ends[passages], first, last, mixed_seed(self.seed, number))
 
     @property
     def tokens(self) -> int:
@@ -40,11 +43,11 @@ def mixed_seed(seed: int, number: int) -> int:
     return (mixed ^ mixed >> 31) >> 1
 
 
-def epoch_span(plan: Plan, epoch: int, piece: int, rank: int = 0) -> Span:
+def epoch_span(plan: Plan, epoch: int, passage: int, rank: int = 0) -> Span:
     """The whole of one epoch. Its cuts differ from the other epochs', so no pair is always lost."""
     ids, seed = plan.corpus.ids, mixed_seed(mixed_seed(plan.settings.seed, epoch), rank)
     random = np.random.default_rng(seed)
-    cuts = np.arange(random.integers(1, piece + 1), len(ids), piece)
+    cuts = np.arange(random.integers(1, passage + 1), len(ids), passage)
     if plan.corpus.baskets:
         _move_to_breaks(cuts, ids)
     cuts = np.unique(np.r_[0, cuts, len(ids)])
@@ -53,9 +56,10 @@ def epoch_span(plan: Plan, epoch: int, piece: int, rank: int = 0) -> Span:
     return Span(cuts[:-1][order], cuts[1:][order], first, last, seed)
 
 
-def piece_length(plan: Plan, round_tokens: int, longest: int) -> int:
+def passage_length(plan: Plan, round_tokens: int, longest: int) -> int:
     """Short enough that a small corpus is well shuffled, and that a round has several."""
-    return int(np.clip(min(len(plan.corpus.ids), round_tokens) // 32, 256, longest))
+    length = min(len(plan.corpus.ids), round_tokens) // _PASSAGES_IN_A_ROUND
+    return int(np.clip(length, _SHORTEST_PASSAGE, longest))
 
 
 @compiled
@@ -80,11 +84,11 @@ class Position(NamedTuple):
         return self.epoch + self.done / self.rounds
 
 
-def rounds_from(start: Position, plan: Plan, rounds: int, piece: int, rank: int) -> Iterator[tuple[Span, Position]]:
+def rounds_from(start: Position, plan: Plan, rounds: int, passage: int, rank: int) -> Iterator[tuple[Span, Position]]:
     """Each round's span, and the position after it."""
     first = start.done * rounds // start.rounds  # a resumed run may have other threads, and so other rounds
     for epoch in range(start.epoch, plan.epochs):
-        whole = epoch_span(plan, epoch, piece, rank)
+        whole = epoch_span(plan, epoch, passage, rank)
         for number in range(first, rounds):
             yield whole.part(number, rounds), Position(epoch, number + 1, rounds)
         first = 0

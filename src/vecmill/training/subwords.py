@@ -17,12 +17,16 @@ from vecmill.corpus.strings import Strings, StringTable, pack
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled
 from vecmill.text.ngrams import LONGEST, LONGEST_WORD, SHORTEST
+from vecmill.vectors.evidence import ASSUMED_COUNT
 from vecmill.vectors.parts import Subwords
 
-_ITERATIONS = 12
+# These were tuned on Wikipedia, by the mean score on analogies and rated word links.
+_ITERATIONS = 12  # of the solver
+_SIZE_EXPONENT, _SPREAD_EXPONENT = 2.5, -0.2  # of an n-gram's variance, by its size and the words that have it
 _OWN_VARIANCE = 3  # of a word's own part, where an n-gram of five characters has 1
 _NOISE = 1000  # the variance of a trained row, times the word's count
-_PULL = 0.75  # how far a word is moved towards the sum of its n-grams
+_SHRINKAGE = 0.75  # how far a word is moved towards the sum of its n-grams
+
 _AHEAD = 12  # rows that are being fetched while one is added
 
 
@@ -38,20 +42,21 @@ class Links(NamedTuple):
         return cls(np.searchsorted(ordered, np.arange(count + 1) << 32), ordered.astype(np.int32))
 
 
-def _ngram_pairs(keys: list[str]) -> tuple[Strings, Array, Array, Array]:
-    """The distinct n-grams, their sizes, and every (word, n-gram) pair: `ngrams_of` for a whole vocabulary."""
+def _ngram_links(keys: list[str]) -> tuple[Strings, Array, Array, Array]:
+    """The distinct n-grams, their sizes, and which word has which: `ngrams_of` for a whole vocabulary."""
     marked = pack(f"<{key}>" if len(key) <= LONGEST_WORD else "" for key in keys)
-    characters = np.flatnonzero(marked.data[: marked.ends[-1] + 1] & 0xC0 != 0x80)  # where each one starts
+    is_continuation_byte = marked.data[: marked.ends[-1] + 1] & 0xC0 == 0x80
+    characters = np.flatnonzero(~is_continuation_byte)  # where each one starts
     words = np.searchsorted(marked.ends, characters, side="right")
-    table, pairs, sizes = StringTable(), [], np.zeros(0, np.int64)
+    index, links, sizes = StringTable(), [], np.zeros(0, np.int64)
     for size in range(SHORTEST, LONGEST + 1):
         firsts = np.flatnonzero(words[:-size] == words[size - 1 : -1])
-        numbers = table.add(Strings(marked.data, characters[firsts], characters[firsts + size]))
-        pairs.append(words[firsts] << 32 | numbers - 1)
-        sizes = np.pad(sizes, (0, len(table) - 1 - len(sizes)), constant_values=size)
-    ordered = np.sort(np.concatenate(pairs))
+        numbers = index.add(Strings(marked.data, characters[firsts], characters[firsts + size]))
+        links.append(words[firsts] << 32 | (numbers - 1))
+        sizes = np.pad(sizes, (0, len(index) - 1 - len(sizes)), constant_values=size)
+    ordered = np.sort(np.concatenate(links))
     distinct = ordered[np.diff(ordered, prepend=-1) > 0]
-    return table.strings(1), sizes, distinct >> 32, distinct.astype(np.int32)
+    return index.strings(1), sizes, distinct >> 32, distinct.astype(np.int32)
 
 
 @compiled
@@ -97,11 +102,12 @@ def fit_subwords(
     keys: list[str], vectors: FloatArray, counts: Array | None, threads: int
 ) -> tuple[Subwords, FloatArray]:
     """The n-grams' vectors, and the words' vectors as their spellings correct them."""
-    names, sizes, words, ngrams = _ngram_pairs(keys)
+    names, sizes, words, ngrams = _ngram_links(keys)
     words_of, ngrams_of = Links.of(ngrams, words, len(sizes)), Links.of(words, ngrams, len(keys))
     # Long n-grams, and those that few words have, say the most about meaning.
-    variances = ((sizes / 5) ** 2.5 * np.diff(words_of.offsets) ** -0.2).astype(np.float32)
-    counts = np.full(len(keys), 100) if counts is None else counts  # vectors from elsewhere are taken as well trained
+    spreads = np.diff(words_of.offsets)
+    variances = ((sizes / 5) ** _SIZE_EXPONENT * spreads**_SPREAD_EXPONENT).astype(np.float32)
+    counts = np.full(len(keys), ASSUMED_COUNT) if counts is None else counts
     slack = (_OWN_VARIANCE + _NOISE / np.maximum(counts, 1)).astype(np.float32)[:, None]
     matrix, spelled = np.empty((len(sizes), vectors.shape[1]), np.float32), np.empty_like(vectors)
     ones = np.ones(len(keys), np.float32)
@@ -115,4 +121,4 @@ def fit_subwords(
     diagonal = np.bincount(words, variances[ngrams], len(keys)).astype(np.float32)[:, None] + slack
     weights = _solve(times, diagonal, vectors)
     _multiply(words_of, variances, weights, matrix, threads)
-    return Subwords(names.decode(), matrix), vectors - _PULL * slack * weights
+    return Subwords(names.decode(), matrix), vectors - _SHRINKAGE * slack * weights

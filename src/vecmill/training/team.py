@@ -10,7 +10,7 @@ from typing import Any
 from vecmill.arrays import Array
 from vecmill.corpus.share import ALONE
 from vecmill.errors import require
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
 from vecmill.training.plan import Plan
 
 
@@ -30,11 +30,11 @@ class Team:
         """How many tokens to train between two calls of `exchange`."""
         return preferred
 
-    def agree(self, tables: Tables, differ: bool) -> None:
-        """Begin from these tables; if they `differ` between processes, from the first one's."""
+    def agree(self, matrices: Matrices, differ: bool) -> None:
+        """Begin from these matrices; if they `differ` between processes, from the first one's."""
 
-    def exchange(self, tables: Tables, round_number: int, everything: bool) -> bool:
-        """Merge the rows that are due. Return whether every process now holds the same tables."""
+    def exchange(self, matrices: Matrices, round_number: int, everything: bool) -> bool:
+        """Merge the rows that are due. Return whether every process now holds the same matrices."""
         return True
 
 

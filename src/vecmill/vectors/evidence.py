@@ -5,6 +5,7 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 
 HALF_KNOWN = 4  # the dispersion at which a vector is half noise; measured on Wikipedia, tweets and event logs
+ASSUMED_COUNT = 100  # of each key from elsewhere, where nothing tells: it is taken as well trained
 _DISPERSION_PER_COUNT = 0.7  # of Wikipedia's rare words
 _USUAL_MIN_COUNT = 5  # of word2vec, gensim and fastText
 _ZIPF_EXPONENT = 1.4  # fits all but the first few hundred words of Wikipedia

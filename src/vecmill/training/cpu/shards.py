@@ -14,7 +14,7 @@ from vecmill.arrays import Array, FloatArray
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled, helper
 from vecmill.training.cpu.backend import LockFree, aligned
-from vecmill.training.cpu.kernel import Table
+from vecmill.training.cpu.kernel import Matrix
 from vecmill.training.cpu.simd import LANES, lane_sum, load, store, zeros
 from vecmill.training.cpu.tile import CENTRES
 from vecmill.training.merge import merged_share
@@ -26,6 +26,7 @@ MOST_SHARDS = 16
 SHARD_TOKENS = 1 << 14, 1 << 18  # between two merges: enough to repay the copying, and not so many that copies go stale
 _MERGES_IN_AN_EPOCH = 16  # at least; a smaller corpus gets fewer shards
 _MOST_MERGE_TOKENS = 1 << 21  # of all shards together, which bounds the memory of their copies
+_ROUND_TOKENS = 2e6  # a fraction of a second
 _PLACE = 2**32 - 1
 _ROWS_TOGETHER = 128  # that one thread merges
 _AHEAD = 8  # rows that are being fetched while one is worked on
@@ -33,7 +34,7 @@ _merged_share = helper(merged_share)
 
 
 class Copies(NamedTuple):
-    """The shards' copies of one table's rows. The first index of each is the shard."""
+    """The shards' copies of one matrix's rows. The first index of each is the shard."""
 
     values: FloatArray
     words: Array  # the word of each copy
@@ -42,7 +43,8 @@ class Copies(NamedTuple):
 
 def _layout(plan: Plan) -> tuple[int, int]:
     """The number of shards, and the tokens that each trains between two merges."""
-    tokens, slowness = len(plan.corpus.ids), max(plan.cost, 1) ** 0.5
+    tokens = len(plan.corpus.ids)
+    slowness = max(plan.cost, 1) ** 0.5
     length = np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness
     shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * length)), 1, MOST_SHARDS))
     return shards, int(min(length, _MOST_MERGE_TOKENS / slowness / shards))
@@ -53,7 +55,8 @@ def copied_rows(plan: Plan) -> int:
     shards, tokens = _layout(plan)
     visits = plan.corpus.vocabulary.counts * plan.keep_chances * (tokens / plan.corpus.tokens)
     draws = plan.negative_chances * visits.sum() * shared_negatives(plan.window, plan.settings.negatives) / CENTRES
-    return round(shards * (2 - np.exp(-visits) - np.exp(-visits - draws)).sum()) if shards > 1 else 0
+    as_input, as_output = 1 - np.exp(-visits), 1 - np.exp(-visits - draws)  # the chance that a shard touches the row
+    return round(shards * (as_input + as_output).sum()) if shards > 1 else 0
 
 
 class Sharded(LockFree):
@@ -61,7 +64,7 @@ class Sharded(LockFree):
         super().__init__(plan)
         self._shards, self._shard_tokens = _layout(plan)
         merge_tokens = self._shards * self._shard_tokens
-        self.round_tokens = merge_tokens * max(1, int(2e6 / max(plan.cost, 1) / merge_tokens))
+        self.round_tokens = merge_tokens * max(1, int(_ROUND_TOKENS / max(plan.cost, 1) / merge_tokens))
         self._copies = [self._new_copies(0), self._new_copies(0)]
         self._places = np.full((self._shards, plan.rows), -1, np.int32)
 
@@ -71,7 +74,7 @@ class Sharded(LockFree):
 
     def train(self, span: Span) -> Array:
         if self._shards == 1:
-            return self._train_text(*self._shared, *self._sample(span), span)
+            return self._train_sample(*self._shared, *self._sample(span), span)
         merges = math.ceil(span.tokens / (self._shards * self._shard_tokens))
         return sum((self._train_and_merge(span.part(number, merges)) for number in range(merges)), np.zeros(2))
 
@@ -82,25 +85,25 @@ class Sharded(LockFree):
             for k in range(self._shards)
         ]
         longest = max(job.tokens for job in jobs) + 64
-        for table, most in enumerate((longest, longest + longest * self._shape.shared // 16)):
-            if min(most, self._plan.rows) >= self._copies[table].words.shape[1]:
-                self._copies[table] = self._new_copies(min(most * 5 // 4, self._plan.rows))
+        for matrix, most in enumerate((longest, longest + longest * self._shape.shared // 16)):
+            if min(most, self._plan.rows) >= self._copies[matrix].words.shape[1]:
+                self._copies[matrix] = self._new_copies(min(most * 5 // 4, self._plan.rows))
         losses = list(self._pool.map(self._train_shard, range(self._shards), jobs))
         list(self._pool.map(self._merge_part, range(self._threads)))
         return np.sum(losses, axis=0)
 
     def _train_shard(self, shard: int, job: Span) -> Array:
-        text, tiles = self._sample(job)
-        centres, targets = text.words.copy(), np.concatenate([text.words, text.negatives])
-        tables = []
+        sample, tiles = self._sample(job)
+        centres, targets = sample.words.copy(), np.concatenate([sample.words, sample.negatives])
+        matrices = []
         for shared, copies, words in zip(self._shared, self._copies, (centres, targets), strict=True):
             used = copies.used[shard] = _list_distinct(words, copies.words[shard], self._places[shard])
             copies.words[shard, :used].sort()  # so that copying and merging go through memory in order
             _localize(words, copies.words[shard, :used], self._places[shard])
             _copy_rows(shared.values, copies.words[shard, :used], copies.values[shard], self._shape.width)
-            tables.append(Table(copies.values[shard], shared.paces[copies.words[shard, :used]]))
-        local = text._replace(centres=centres, words=targets[: len(centres)], negatives=targets[len(centres) :])
-        return self._train_text(tables[0], tables[1], local, tiles, job)
+            matrices.append(Matrix(copies.values[shard], shared.rate_scales[copies.words[shard, :used]]))
+        local = sample._replace(centres=centres, words=targets[: len(centres)], negatives=targets[len(centres) :])
+        return self._train_sample(matrices[0], matrices[1], local, tiles, job)
 
     def _merge_part(self, part: int) -> None:
         for shared, copies in zip(self._shared, self._copies, strict=True):
@@ -143,12 +146,14 @@ def _copy_rows(values: FloatArray, words: Array, copies: FloatArray, width: int)
 @compiled
 def _list_copies(copies: Copies, part: int, parts: int, listed: Array) -> int:
     """Write word << 32 | place for each copy whose word falls to this part. Sorted, a word's copies are together."""
-    count = 0
+    count, capacity = 0, copies.words.shape[1] - 1
     for shard in range(len(copies.used)):
         for place in range(copies.used[shard]):
             word = copies.words[shard, place]
-            listed[uint64(count)] = np.int64(word) << 32 | shard * (copies.words.shape[1] - 1) + place
-            count += (np.uint32(word // _ROWS_TOGETHER * 0x9E3779B1) * uint64(parts)) >> uint64(32) == part
+            listed[uint64(count)] = np.int64(word) << 32 | (shard * capacity + place)  # overwritten unless it is ours
+            scattered = np.uint32(word // _ROWS_TOGETHER * 0x9E3779B1)
+            owner = (scattered * uint64(parts)) >> uint64(32)
+            count += owner == part
     return count
 
 

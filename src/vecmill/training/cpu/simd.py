@@ -122,7 +122,7 @@ def _lanewise(combine: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             left = _vectors(builder, args[0])
             right = _vectors(builder, args[1]) if y == x else [_broadcast(builder, args[1])] * len(left)
-            return _pack(builder, [combine(builder, *pair) for pair in zip(left, right, strict=True)])
+            return _pack(builder, [combine(builder, *both) for both in zip(left, right, strict=True)])
 
         return x(x, x if y == x else types.float32), emit
 
@@ -174,17 +174,19 @@ def _sum_each(builder: Any, vectors: list[Any]) -> Any:
 
 
 @operation
-def store_dots(_: Any, out: Any, at: Any, pair: Any, offset: Any, table: Any, rows: Any, first: Any, width: Any) -> Any:
-    """Two rows by four: out[at + 2 * k + i] = (row i of the two at pair[offset]) . (the row at table[rows[first + k]]).
+def store_dots(
+    _: Any, out: Any, at: Any, panel: Any, offset: Any, matrix: Any, rows: Any, first: Any, width: Any
+) -> Any:
+    """Two rows by four: out[at + 2 * k + i] = (row i from panel[offset]) . (the row at matrix[rows[first + k]]).
 
     Eight sums hide the latency of a multiply-add, and fit in 16 registers.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        result, own = address(context, builder, out, *args[:2]), address(context, builder, pair, *args[2:4])
+        result, own = address(context, builder, out, *args[:2]), address(context, builder, panel, *args[2:4])
         offsets, length = address(context, builder, rows, *args[5:7]), args[7]
         others = [
-            address(context, builder, table, args[4], builder.load(builder.gep(offsets, [_I32(k)]))) for k in range(4)
+            address(context, builder, matrix, args[4], builder.load(builder.gep(offsets, [_I32(k)]))) for k in range(4)
         ]
         sums = [cgutils.alloca_once(builder, _VECTOR, zfill=True) for _ in range(8)]
         with cgutils.for_range_slice(builder, length.type(0), length, length.type(LANES)) as (column, _):
@@ -195,4 +197,4 @@ def store_dots(_: Any, out: Any, at: Any, pair: Any, offset: Any, table: Any, ro
         vectors = [builder.load(total) for total in sums]
         _store(builder, result, [_sum_each(builder, vectors[k : k + LANES]) for k in range(0, 8, LANES)])
 
-    return types.void(out, types.intp, pair, types.intp, table, rows, types.intp, types.intp), emit
+    return types.void(out, types.intp, panel, types.intp, matrix, rows, types.intp, types.intp), emit

@@ -10,8 +10,8 @@ import triton
 from vecmill.arrays import Array
 from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.machine import gigabytes, usable_memory
-from vecmill.training.backend import Tables
-from vecmill.training.cuda.feed import Feed, Text
+from vecmill.training.backend import Matrices
+from vecmill.training.cuda.feed import Feed, Sample
 from vecmill.training.cuda.kernel import CENTRES, OPTIONS, Shape, train_tiles
 from vecmill.training.objective import pairs_per_centre, step_limit
 from vecmill.training.plan import Plan
@@ -48,13 +48,13 @@ def _card() -> tuple[torch.device, int, int]:
     return device, torch.cuda.mem_get_info(device)[0], min(_PROGRAMS_A_MULTIPROCESSOR * multiprocessors, MOST_PROGRAMS)
 
 
-def _table_bytes(plan: Plan) -> int:
+def _matrix_bytes(plan: Plan) -> int:
     copies = 4 if torch.distributed.is_initialized() else 2
     return copies * 4 * plan.rows * Shape.of(plan.settings.dim, plan.window, plan.settings.negatives).width
 
 
 def check_room(plan: Plan) -> None:
-    needed, free = _table_bytes(plan) + _WORKING_BYTES, _card()[1]
+    needed, free = _matrix_bytes(plan) + _WORKING_BYTES, _card()[1]
     if needed > free:
         raise SettingsError(
             f"{plan.rows:,} keys of {plan.settings.dim:,} dimensions need {gigabytes(needed)} "
@@ -69,7 +69,7 @@ def programs_for(plan: Plan, most: int) -> int:
     return int(np.clip(min(tiles / _FEWEST_STEPS, plan.rows / 4), 1, most))
 
 
-def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
+def damped_rate_scales(plan: Plan, programs: int) -> tuple[Array, Array]:
     """A row that many programs hold at once takes the same stale step many times, so it is slowed in proportion.
 
     Each such step adds up all the pairs of a centre, so it grows with the window and the negatives.
@@ -80,30 +80,31 @@ def crowded_paces(plan: Plan, programs: int) -> tuple[Array, Array]:
     crowding = _DAMPING * plan.learning_rate * pairs * (programs - 1) * CENTRES
     input_limits = 1 / (1 + crowding * seen)
     output_limits = 1 / (1 + crowding * (seen + plan.negative_chances) / 2)
-    return np.minimum(plan.paces, input_limits), np.minimum(plan.paces, output_limits)
+    return np.minimum(plan.rate_scales, input_limits), np.minimum(plan.rate_scales, output_limits)
 
 
 class CudaBackend:
     device = "cuda"
-    longest_piece = 1 << 14
+    longest_passage = 1 << 14
 
     def __init__(self, plan: Plan) -> None:
         device, free, most_programs = _card()
         self._plan, self._shape = plan, Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
         self._programs = programs_for(plan, most_programs)
-        self._paces = [
-            torch.tensor(paces, dtype=torch.float32, device=device) for paces in crowded_paces(plan, self._programs)
+        self._rate_scales = [
+            torch.tensor(rate_scales, dtype=torch.float32, device=device)
+            for rate_scales in damped_rate_scales(plan, self._programs)
         ]
-        self.feed = Feed(plan, self._shape, device, room=(free - _table_bytes(plan) - _WORKING_BYTES) // 2)
-        self.tables = Tables(
+        self.feed = Feed(plan, self._shape, device, room=(free - _matrix_bytes(plan) - _WORKING_BYTES) // 2)
+        self.matrices = Matrices(
             *(torch.zeros(plan.rows, self._shape.width, dtype=torch.float32, device=device) for _ in range(2))
         )
-        self._launch_tokens = LAUNCH_TOKENS // self._shape.turns
+        self._launch_tokens = LAUNCH_TOKENS // self._shape.dilation
         self.round_tokens = int(16 * LAUNCH_TOKENS / max(plan.cost, 1) * self._programs / most_programs) + 1
         self.train(NOTHING)
 
     def train(self, span: Span) -> Array:
-        loss = self.tables.inputs.new_zeros(2)
+        loss = self.matrices.inputs.new_zeros(2)
         launches = min(max(round(span.tokens / self._launch_tokens), 1), len(span.starts))
         try:
             for number in range(launches):
@@ -115,26 +116,28 @@ class CudaBackend:
                 f"the GPU ran out of memory; is something else using it? Free it, or use {spelled('device', 'cpu')}."
             ) from error
 
-    def launch(self, text: Text, first_rate: float, last_rate: float, loss: torch.Tensor) -> None:
+    def launch(self, sample: Sample, first_rate: float, last_rate: float, loss: torch.Tensor) -> None:
         settings = self._plan.settings
+        loss_every = (len(sample.words) // _LOSS_TOKENS) | 1
+        negative_weight = settings.negatives / self._shape.shared
         train_tiles[(self._programs,)](
-            *self.tables, *self._paces, *text, loss, len(text.words) // _LOSS_TOKENS | 1, first_rate, last_rate,
-            settings.negatives / self._shape.shared, step_limit(settings.dim), self._plan.offset,
+            *self.matrices, *self._rate_scales, *sample, loss, loss_every,
+            first_rate, last_rate, negative_weight, step_limit(settings.dim), self._plan.offset,
             *self._shape, **OPTIONS,
         )  # fmt: skip
 
     @contextlib.contextmanager
-    def filling(self) -> Iterator[Tables]:
-        yield (filled := Tables(*(np.zeros(table.shape, np.float32) for table in self.tables)))
-        for table, values in zip(self.tables, filled, strict=True):
-            table.copy_(torch.from_numpy(values))
+    def filling(self) -> Iterator[Matrices]:
+        yield (filled := Matrices(*(np.zeros(matrix.shape, np.float32) for matrix in self.matrices)))
+        for matrix, values in zip(self.matrices, filled, strict=True):
+            matrix.copy_(torch.from_numpy(values))
 
-    def on_host(self) -> Tables:
+    def on_host(self) -> Matrices:
         # NumPy's arrays, unlike torch's, get huge pages.
-        return Tables(
-            *(torch.from_numpy(np.empty(table.shape, np.float32)).copy_(table).numpy() for table in self.tables)
+        return Matrices(
+            *(torch.from_numpy(np.empty(matrix.shape, np.float32)).copy_(matrix).numpy() for matrix in self.matrices)
         )
 
     def close(self) -> None:
-        del self.tables, self.feed, self._paces
+        del self.matrices, self.feed, self._rate_scales
         torch.cuda.empty_cache()

@@ -11,13 +11,13 @@ from vecmill.arrays import Array
 from vecmill.training.cuda.kernel import Shape
 from vecmill.training.cuda.sampling import BLOCK, draw_negatives, subsample
 from vecmill.training.plan import Plan
-from vecmill.training.sampling import alias_table
+from vecmill.training.sampling import aliases_for
 from vecmill.training.schedule import Span, mixed_seed
 
 _UPLOAD_TOKENS = 1 << 22
 
 
-class Text(NamedTuple):
+class Sample(NamedTuple):
     """Words that survived subsampling, and each tile's negatives. The arrays are longer than what was written."""
 
     words: Tensor
@@ -32,7 +32,7 @@ class Feed:
     def __init__(self, plan: Plan, shape: Shape, device: torch.device, room: int) -> None:
         self._corpus, self._shape, self._device = plan.corpus, shape, device
         self._keep = torch.tensor(plan.keep_chances, dtype=torch.float32, device=device)
-        self._aliases = torch.tensor(alias_table(plan.negative_chances).astype(np.int64), device=device)
+        self._aliases = torch.tensor(aliases_for(plan.negative_chances).astype(np.int64), device=device)
         self._copier = torch.cuda.Stream(device) if device.type == "cuda" else None
         self._resident = None
         if (ids := plan.corpus.ids).nbytes <= room:
@@ -56,28 +56,28 @@ class Feed:
     def _new(self, length: int) -> Tensor:
         return torch.empty(length, dtype=torch.int32, device=self._device)
 
-    def sample(self, span: Span) -> Text:
-        shape, pieces, offsets = self._shape, len(span.starts), np.r_[0, np.cumsum(span.ends - span.starts)]
+    def sample(self, span: Span) -> Sample:
+        shape, passages, offsets = self._shape, len(span.starts), np.r_[0, np.cumsum(span.ends - span.starts)]
         ids, starts, tokens = self._resident, span.starts, int(offsets[-1])
         if ids is None:
             cuts = zip(span.starts.tolist(), span.ends.tolist(), strict=True)
             ids, starts = self._upload([self._corpus.ids[start:end] for start, end in cuts], torch.int32), offsets
         source = ids, self._upload([starts], torch.int64), self._upload([offsets], torch.int64), self._keep, span.seed
 
-        kept, words, lines = self._new(pieces + 1).zero_(), self._new(tokens + 1), self._new(tokens + 1)
-        subsample[(pieces,)](*source, kept, words, lines, False)
+        kept, words, lines = self._new(passages + 1).zero_(), self._new(tokens + 1), self._new(tokens + 1)
+        subsample[(passages,)](*source, kept, words, lines, False)
         kept = kept.cumsum(0, dtype=torch.int32)
-        subsample[(pieces,)](*source, kept, words, lines, True)
+        subsample[(passages,)](*source, kept, words, lines, True)
         length = kept[-1:].clone()  # Triton would compile again for a pointer of another alignment
         if self._corpus.baskets:
             self._shuffle_lines(words[: int(length)], lines, mixed_seed(span.seed, 0))
 
-        each = shape.turns * shape.shared
+        each = shape.dilation * shape.shared
         negatives = self._new((tokens // shape.centres + 1) * each)
         draw_negatives[(math.ceil(len(negatives) / BLOCK),)](
             self._aliases, len(self._aliases), mixed_seed(span.seed, 1), length, shape.centres, each, negatives
         )
-        return Text(words, lines, negatives, length)
+        return Sample(words, lines, negatives, length)
 
     def _shuffle_lines(self, words: Tensor, lines: Tensor, seed: int) -> None:
         random = torch.Generator(self._device).manual_seed(seed)

@@ -1,8 +1,8 @@
 """The update on a GPU: a tile is 32 consecutive centres by 64 targets, and three small matrix products.
 
 The first targets are the words around the centres, and the rest are negatives that the centres share.
-Where a window is too wide, or the negatives too many, for one tile, the same centres make up several tiles
-(`turns`), and each takes every nth context.
+Where a window is too wide, or the negatives too many, for one tile, the same centres make up `dilation` tiles,
+and each of those takes contexts that many positions apart.
 """
 
 import math
@@ -16,6 +16,8 @@ from vecmill.training.objective import shared_negatives
 CENTRES, TARGETS = 32, 64
 OPTIONS = {"num_warps": 4, "num_stages": 1, "enable_fp_fusion": True}
 _LONGEST_SLICE = 128  # whole rows of 300 would overflow shared memory
+_NEGATIVES_BESIDE_CPU = 1.8  # twice the centres share them: at the defaults, the 22 that have trained well on a card
+_FEWEST_NEGATIVES = 16  # of a tile's targets
 _STRIDE = tl.constexpr(1_000_000_007)  # a prime, so that steps of this length reach every tile once
 
 
@@ -25,7 +27,7 @@ class Shape(NamedTuple):
     width: int
     slice: int
     window: int
-    turns: int
+    dilation: int
     contexts: int  # of a tile's targets
     centres: int = CENTRES
     targets: int = TARGETS
@@ -33,9 +35,10 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, dim: int, window: int, negatives: int) -> "Shape":
         positions = CENTRES + 2 * window
-        turns = math.ceil((positions + 1.8 * shared_negatives(window, negatives)) / TARGETS)
-        turns = max(turns, math.ceil(positions / (TARGETS - 16)))
-        return cls(16 * math.ceil(dim / 16), _LONGEST_SLICE, window, turns, math.ceil(positions / turns))
+        targets = positions + _NEGATIVES_BESIDE_CPU * shared_negatives(window, negatives)
+        dilation = max(math.ceil(targets / TARGETS), math.ceil(positions / (TARGETS - _FEWEST_NEGATIVES)))
+        width = 16 * math.ceil(dim / 16)
+        return cls(width, _LONGEST_SLICE, window, dilation, contexts=math.ceil(positions / dilation))
 
     @property
     def shared(self) -> int:
@@ -60,28 +63,29 @@ def _weights(
 @triton.jit
 def _add_loss(loss: tl.tensor, scores: tl.tensor, weights: tl.tensor, is_context: tl.tensor) -> None:
     wrong = tl.where(is_context[None, :], -scores, scores)
-    tl.atomic_add(loss, tl.sum(weights * (tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong))))), sem="relaxed")
+    softplus = tl.maximum(wrong, 0.0) + tl.log(1 + tl.exp(-tl.abs(wrong)))
+    tl.atomic_add(loss, tl.sum(weights * softplus), sem="relaxed")
     tl.atomic_add(loss + 1, tl.sum(tl.where(is_context[None, :], weights, 0.0)), sem="relaxed")
 
 
 # Triton would compile again whenever an integer argument became 1 or a multiple of 16.
 @triton.jit(do_not_specialize=["loss_every"])
 def train_tiles(
-    inputs: tl.tensor, outputs: tl.tensor, input_paces: tl.tensor, output_paces: tl.tensor,
+    inputs: tl.tensor, outputs: tl.tensor, input_scales: tl.tensor, output_scales: tl.tensor,
     words: tl.tensor, lines: tl.tensor, negatives: tl.tensor, length: tl.tensor,
     loss: tl.tensor, loss_every: tl.tensor,
     first_rate: tl.tensor, last_rate: tl.tensor, negative_weight: tl.tensor, limit: tl.tensor, offset: tl.tensor,
-    WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, TURNS: tl.constexpr,
+    WIDTH: tl.constexpr, SLICE: tl.constexpr, WINDOW: tl.constexpr, DILATION: tl.constexpr,
     CONTEXTS: tl.constexpr, CENTRES: tl.constexpr, TARGETS: tl.constexpr,
 ) -> None:  # fmt: skip
     t, columns = tl.arange(0, TARGETS), tl.arange(0, SLICE)[None, :]
     is_context, end = t < CONTEXTS, tl.load(length)
-    tiles = tl.cdiv(end, CENTRES) * TURNS
+    tiles = tl.cdiv(end, CENTRES) * DILATION
     for number in range(tl.program_id(0), tiles, tl.num_programs(0)):
         rate = first_rate + (last_rate - first_rate) * number / tiles
         tile = (tl.cast(number, tl.int64) * _STRIDE % tiles).to(tl.int32)  # those in flight are far apart in the text
-        own = tile // TURNS * CENTRES + tl.arange(0, CENTRES)
-        around = tile // TURNS * CENTRES - WINDOW + t * TURNS + tile % TURNS
+        own = tile // DILATION * CENTRES + tl.arange(0, CENTRES)
+        around = tile // DILATION * CENTRES - WINDOW + t * DILATION + tile % DILATION
         is_there = is_context & (around >= 0) & (around < end)
 
         centre, target = tl.load(words + own, own < end, 0), tl.load(words + around, is_there, 0)
@@ -100,12 +104,12 @@ def train_tiles(
         weights = _weights(same_line, tl.abs(around[None, :] - own[:, None]), is_context, negative_weight, WINDOW)
         if number % loss_every == 0:
             _add_loss(loss, scores, weights, is_context)
-        pulls = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
+        gradients = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
 
-        centre_rates, target_rates = rate * tl.load(input_paces + centre), rate * tl.load(output_paces + target)
+        centre_rates, target_rates = rate * tl.load(input_scales + centre), rate * tl.load(output_scales + target)
         for start in range(0, WIDTH, SLICE):
             mask = start + columns < WIDTH
             centres = tl.load(centre_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
             targets = tl.load(target_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
-            _move(centre_rows + start, tl.dot(pulls, targets), centre_rates, limit, mask)
-            _move(target_rows + start, tl.dot(tl.trans(pulls), centres), target_rates, limit, mask)
+            _move(centre_rows + start, tl.dot(gradients, targets), centre_rates, limit, mask)
+            _move(target_rows + start, tl.dot(tl.trans(gradients), centres), target_rates, limit, mask)

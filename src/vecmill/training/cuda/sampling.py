@@ -14,14 +14,14 @@ def subsample(
     ids: tl.tensor, starts: tl.tensor, offsets: tl.tensor, keep_chances: tl.tensor, seed: tl.int64,
     kept: tl.tensor, words: tl.tensor, lines: tl.tensor, WRITE: tl.constexpr,
 ) -> None:  # fmt: skip
-    """A program takes the piece at ids[start], which is tokens offsets[piece] to offsets[piece + 1] of its span.
+    """A program takes the passage at ids[start], which is tokens offsets[passage] to offsets[passage + 1] of its span.
 
-    It runs twice. First it counts its survivors into kept[piece + 1]. Once those are summed up, it writes them.
+    It runs twice. First it counts its survivors into kept[passage + 1]. Once those are summed up, it writes them.
     """
-    piece = tl.program_id(0)
-    first, end = tl.load(offsets + piece).to(tl.int32), tl.load(offsets + piece + 1).to(tl.int32)
-    ids += tl.load(starts + piece) - first
-    place, line = tl.load(kept + piece) if WRITE else 0, first
+    passage = tl.program_id(0)
+    first, end = tl.load(offsets + passage).to(tl.int32), tl.load(offsets + passage + 1).to(tl.int32)
+    ids += tl.load(starts + passage) - first
+    place, line = tl.load(kept + passage) if WRITE else 0, first
     for block in range(first, end, _BLOCK):
         at = block + tl.arange(0, _BLOCK)
         word = tl.load(ids + at, at < end, _UNKNOWN)
@@ -33,7 +33,7 @@ def subsample(
             line += tl.sum(breaks)
         place += tl.sum(keeps)
     if not WRITE:
-        tl.store(kept + piece + 1, place)
+        tl.store(kept + passage + 1, place)
 
 
 @triton.jit(do_not_specialize=["rows", "seed", "centres", "each"])

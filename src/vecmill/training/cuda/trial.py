@@ -23,28 +23,28 @@ _TOLERANCE = 0.03  # of the largest step; the products are in 16 bits
 
 
 def check_update(plan: Plan) -> None:
-    """Raise a TrainingError unless the kernels that this plan would use give the right text, steps and loss."""
+    """Raise a TrainingError unless the kernels that this plan would use give the right tokens, steps and loss."""
     plan, dim = _tiny_plan(plan), plan.settings.dim
     ids = plan.corpus.ids
     before = np.random.default_rng(0).normal(0, dim**-0.25, (2, _ROWS, dim)).astype(np.float32)
     with contextlib.closing(CudaBackend(plan)) as backend:
-        with backend.filling() as tables:
-            tables.inputs[:, :dim], tables.outputs[:, :dim] = before
-        text = backend.feed.sample(Span(np.array([0]), np.array([len(ids)]), _RATE, _RATE, 1))
-        loss = backend.tables.inputs.new_zeros(2)
-        backend.launch(text, _RATE, _RATE, loss)
+        with backend.filling() as matrices:
+            matrices.inputs[:, :dim], matrices.outputs[:, :dim] = before
+        sample = backend.feed.sample(Span(np.array([0]), np.array([len(ids)]), _RATE, _RATE, 1))
+        loss = backend.matrices.inputs.new_zeros(2)
+        backend.launch(sample, _RATE, _RATE, loss)
         after = backend.on_host()
 
-    words, lines, negatives, (length,) = (tensor.cpu().numpy() for tensor in text)
+    words, lines, negatives, (length,) = (tensor.cpu().numpy() for tensor in sample)
     words, lines = words[:length], lines[:length]
     true_lines = np.cumsum(ids == BREAK)[ids != BREAK]
     if not (np.array_equal(words, ids[ids != BREAK]) and np.array_equal(np.diff(lines), np.diff(true_lines))):
-        raise TrainingError("a trial on the GPU sampled the wrong text")
+        raise TrainingError("a trial on the GPU sampled the wrong tokens")
     gradients, true_loss = _reference(plan, before, words, lines, negatives)
-    for table, start, gradient in zip(after, before, gradients, strict=True):
-        step = -_RATE * plan.paces[:, None] * gradient
-        error = np.abs(table[:, :dim] - start - step).max() / np.abs(step).max()
-        if not error < _TOLERANCE or table[:, dim:].any():
+    for matrix, start, gradient in zip(after, before, gradients, strict=True):
+        step = -_RATE * plan.rate_scales[:, None] * gradient
+        error = np.abs(matrix[:, :dim] - start - step).max() / np.abs(step).max()
+        if not error < _TOLERANCE or matrix[:, dim:].any():
             raise TrainingError(f"a trial update on the GPU was wrong by {error:.0%}")
     if not abs(float(loss[0]) / true_loss - 1) < _TOLERANCE:
         raise TrainingError("a trial update on the GPU gave the wrong loss")
@@ -59,16 +59,16 @@ def _tiny_plan(plan: Plan) -> Plan:
     return replace(make_plan(corpus, replace(plan.settings, subsample=0, epochs=1)), offset=plan.offset)
 
 
-def _reference(plan: Plan, tables: Array, words: Array, lines: Array, negatives: Array) -> tuple[Array, float]:
-    """The gradient of both tables, and the loss, over the pairs that the tiles stand for."""
+def _reference(plan: Plan, matrices: Array, words: Array, lines: Array, negatives: Array) -> tuple[Array, float]:
+    """The gradient of both matrices, and the loss, over the pairs that the tiles stand for."""
     shape = Shape.of(plan.settings.dim, plan.window, plan.settings.negatives)
     weights = context_weights(np.abs(np.subtract.outer(range(len(words)), range(len(words)))), plan.window)
     centres, contexts = np.nonzero(weights * np.equal.outer(lines, lines))
-    turns = (contexts - centres // CENTRES * CENTRES + plan.window) % shape.turns
-    tiles = centres // CENTRES * shape.turns + turns
+    phases = (contexts - centres // CENTRES * CENTRES + plan.window) % shape.dilation
+    tiles = centres // CENTRES * shape.dilation + phases
     rows, loss = words.astype(np.int64), torch.zeros((), device="cpu")
     with torch.inference_mode(False), torch.enable_grad():
-        both = torch.from_numpy(tables).requires_grad_()
+        both = torch.from_numpy(matrices).requires_grad_()
         for tile in np.unique(tiles):
             centre, context = centres[tiles == tile], contexts[tiles == tile]
             shared = negatives[tile * shape.shared :][: shape.shared].astype(np.int64)

@@ -1,4 +1,4 @@
-"""The tables before training, and the vectors that are made of them afterwards."""
+"""The matrices before training, and the vectors that are made of them afterwards."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.machine import gigabytes, usable_memory
-from vecmill.training.backend import Tables
+from vecmill.training.backend import Matrices
 from vecmill.training.cpu.shards import copied_rows
 from vecmill.training.objective import centre
 from vecmill.training.plan import Plan
@@ -41,30 +41,30 @@ def check_memory(plan: Plan, ranks: int) -> None:
         )
 
 
-def _bands(table: Array) -> list[slice]:
-    """Work on a table goes band by band, so that no second table is ever made."""
-    step = _NUMBERS_AT_ONCE // table.shape[1] + 1
-    return [slice(first, first + step) for first in range(0, len(table), step)]
+def _bands(matrix: Array) -> list[slice]:
+    """Work on a matrix goes band by band, so that no second matrix is ever made."""
+    step = _NUMBERS_AT_ONCE // matrix.shape[1] + 1
+    return [slice(first, first + step) for first in range(0, len(matrix), step)]
 
 
-def randomize(tables: Tables, dim: int, seed: int) -> None:
+def randomize(matrices: Matrices, dim: int, seed: int) -> None:
     random = np.random.default_rng(seed)
-    for table in tables:
-        table.fill(0)
-    for band in _bands(rows := tables.inputs[:, :dim]):
+    for matrix in matrices:
+        matrix.fill(0)
+    for band in _bands(rows := matrices.inputs[:, :dim]):
         rows[band] = (random.random(rows[band].shape, np.float32) - 0.5) * (_FIRST_SPREAD / dim**0.5)
 
 
-def _without_padding(table: FloatArray, dim: int) -> FloatArray:
-    compact = table.reshape(-1)[: len(table) * dim].reshape(-1, dim)
-    for band in _bands(table):
-        compact[band] = table[band, :dim]
+def _without_padding(matrix: FloatArray, dim: int) -> FloatArray:
+    compact = matrix.reshape(-1)[: len(matrix) * dim].reshape(-1, dim)
+    for band in _bands(matrix):
+        compact[band] = matrix[band, :dim]
     return compact
 
 
-def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, FloatArray]:
-    """The vectors, not yet centred, and the output rows. Both take over the tables' memory."""
-    vectors, outputs = (_without_padding(table, dim) for table in tables)
+def blend(matrices: Matrices, dim: int, output_share: float) -> tuple[FloatArray, FloatArray]:
+    """The vectors, not yet centred, and the output rows. Both take over the matrices' memory."""
+    vectors, outputs = (_without_padding(matrix, dim) for matrix in matrices)
     for band in _bands(vectors):
         vectors[band] += output_share * outputs[band]
         if not np.isfinite(vectors[band]).all():
@@ -74,9 +74,9 @@ def blend(tables: Tables, dim: int, output_share: float) -> tuple[FloatArray, Fl
     return vectors, outputs
 
 
-def finish(tables: Tables, dispersion: Array, plan: Plan) -> Learned:
+def finish(matrices: Matrices, dispersion: Array, plan: Plan) -> Learned:
     output_share = 0.0 if plan.settings.subwords else OUTPUT_SHARE  # spelling averages out the noise better
-    vectors, outputs = blend(tables, plan.settings.dim, output_share)
+    vectors, outputs = blend(matrices, plan.settings.dim, output_share)
     keys, counts = plan.corpus.vocabulary
     return Learned(
         keys, vectors, counts, dispersion, TrainingState(outputs, centre(vectors), output_share, plan.offset)
