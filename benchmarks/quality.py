@@ -13,13 +13,15 @@ from vecmill.analysis.comparison import compare
 from vecmill.analysis.next_item import next_item_hit_rate
 from vecmill.arrays import BREAK
 from vecmill.corpus.encoded import encode
+from vecmill.options.settings import Settings
+from vecmill.sources.registry import open_source
 
 SEEDS = range(5)
 
 
 def gensim_vectors(corpus, seed=0, **settings):
     """gensim's skip-gram with its own defaults, on our tokens."""
-    encoded = encode(corpus, vecmill.Settings(min_count=1, seed=seed))
+    encoded = encode(open_source(corpus), Settings(min_count=1, seed=seed))
     keys, lines = encoded.vocabulary.keys, np.split(encoded.ids, np.flatnonzero(encoded.ids == BREAK))
     model = Word2Vec(
         [[keys[row] for row in line if row >= 0] for line in lines], sg=1, workers=CORES, seed=seed, **settings

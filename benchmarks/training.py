@@ -4,8 +4,9 @@ from common import COMMAND, CORES, from_gensim, main, median_train, report, run,
 from gensim.models import Phrases, Word2Vec
 from gensim.models.word2vec import LineSentence
 
-import vecmill
 from vecmill.corpus.encoded import encode
+from vecmill.options.settings import Settings
+from vecmill.sources.registry import open_source
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
@@ -71,7 +72,7 @@ def cbow(corpus, sets=()):
 
 def reading(corpus):
     """Reading and encoding alone, once everything is loaded, beside gensim's counting."""
-    runs = [timed(encode, vecmill.Corpus(corpus), vecmill.Settings())[0] for _ in range(6)]
+    runs = [timed(encode, open_source(corpus), Settings())[0] for _ in range(6)]
     seconds = sorted(runs[1:])[2]
     peer, _ = timed(Word2Vec().build_vocab, corpus_file=str(corpus))
     report(
@@ -106,7 +107,7 @@ def subwords(corpus, epochs=0, sets=()):
 
 def phrases(corpus):
     """Reading a corpus, finding its phrases and joining them, beside gensim's Phrases."""
-    runs = [timed(encode, vecmill.Corpus(corpus), vecmill.Settings(phrases=True)) for _ in range(4)]
+    runs = [timed(encode, open_source(corpus), Settings(phrases=True)) for _ in range(4)]
     seconds = sorted(seconds for seconds, _ in runs[1:])[1]
     finding, model = timed(lambda: Phrases(LineSentence(corpus), scoring="npmi", threshold=0.5).freeze())
     joining, _ = timed(lambda: sum(len(model[line]) for line in LineSentence(corpus)))

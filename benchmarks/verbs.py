@@ -13,6 +13,8 @@ from gensim.models import KeyedVectors
 
 import vecmill
 from vecmill.corpus.encoded import encode
+from vecmill.options.settings import Settings
+from vecmill.sources.registry import open_source
 from vecmill.text.tokenizer import Tokenizer
 
 
@@ -81,8 +83,8 @@ def tweets(table, count=1_000_000):
         return f"@u{chance.getrandbits(22)} {first[: len(first) // 2]}{second[len(second) // 2 :]}{link}"
 
     made, theirs = [new_tweet() for _ in range(count)], TweetTokenizer(reduce_len=True).tokenize
-    encode(vecmill.Corpus(real, tokenizer="tweet"), vecmill.Settings())
-    ours, _ = timed(encode, vecmill.Corpus(made, tokenizer="tweet"), vecmill.Settings())
+    encode(open_source(real, tokenizer="tweet"), Settings())
+    ours, _ = timed(encode, open_source(made, tokenizer="tweet"), Settings())
     report(
         f"{count:,} tweets", ours, "NLTK, without encoding,", timed(lambda: sum(len(theirs(text)) for text in made))[0]
     )

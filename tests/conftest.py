@@ -12,6 +12,8 @@ import vecmill
 from vecmill.arrays import BREAK, UNKNOWN
 from vecmill.cli import app
 from vecmill.corpus.encoded import encode
+from vecmill.options.settings import Settings
+from vecmill.sources.registry import open_source
 
 hypothesis.settings.register_profile("quick", derandomize=True, database=None, deadline=None, max_examples=100)
 hypothesis.settings.register_profile("thorough", database=None, deadline=None, max_examples=5000)
@@ -60,8 +62,8 @@ def sequences():
     """Read a source, and give back the tokens that training would see."""
 
     def read(source, min_count=1, phrases=False, threads=None, **reading):
-        settings = vecmill.Settings(min_count=min_count, phrases=phrases, threads=threads)
-        corpus = encode(vecmill.Corpus(source, **reading), settings)
+        settings = Settings(min_count=min_count, phrases=phrases, threads=threads)
+        corpus = encode(open_source(source, **reading), settings)
         lines = [[]]
         for row in corpus.ids.tolist():
             if row == BREAK:

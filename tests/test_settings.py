@@ -1,11 +1,6 @@
-import dataclasses
-import inspect
-
-import numpy as np
 import pytest
 
 import vecmill
-from vecmill.cli.train import train as train_verb
 from vecmill.errors import SettingsError
 
 
@@ -33,12 +28,3 @@ def test_a_bad_setting_is_refused_by_name_before_any_reading(setting):
 def test_an_unknown_setting_suggests_ours(wrong, right):
     with pytest.raises(SettingsError, match=f"Did you mean '{right}'"):
         vecmill.train(unreadable(), **{wrong: 5})
-
-
-def test_numpy_numbers_become_plain_ones():
-    assert type(vecmill.Settings(dim=np.int64(8)).dim) is int
-
-
-def test_every_setting_has_a_flag_of_the_same_name():
-    names = {field.name for kind in (vecmill.Settings, vecmill.Corpus) for field in dataclasses.fields(kind)}
-    assert names - set(inspect.signature(train_verb).parameters) == {"source"}

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 from vecmill import errors as errors
 
 if TYPE_CHECKING:
-    from vecmill.corpus.source import Corpus as Corpus
     from vecmill.errors import VecmillError as VecmillError
-    from vecmill.settings import Settings as Settings
-    from vecmill.training.run import train as train
+    from vecmill.sources.corpus import Corpus as Corpus
+    from vecmill.training.train import train as train
     from vecmill.vectors.formats import load as load
     from vecmill.vectors.vectors import Vectors as Vectors
 
@@ -17,12 +16,11 @@ __version__ = "0.2.0.dev0"
 
 # Each name is imported on first use, so that looking up a neighbour never waits for Numba.
 _HOMES = {
-    "Corpus": "corpus.source",
-    "Settings": "settings",
+    "Corpus": "sources.corpus",
     "VecmillError": "errors",
     "Vectors": "vectors.vectors",
     "load": "vectors.formats",
-    "train": "training.run",
+    "train": "training.train",
 }
 __all__ = list(_HOMES)
 

@@ -23,6 +23,10 @@ class SettingsError(VecmillError, ValueError):
     """A setting that is out of range, or does not go with another."""
 
 
+class UnknownOptionError(SettingsError, TypeError):
+    """A keyword that the function does not take."""
+
+
 class TrainingError(VecmillError, RuntimeError):
     """Training diverged or could not go on. No model was saved."""
 

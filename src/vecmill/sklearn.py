@@ -3,14 +3,18 @@
 import copy
 import os
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
 
 import numpy as np
 
 import vecmill
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import require
-from vecmill.settings import Settings
+from vecmill.options.option import changed_options, declarations
+from vecmill.options.reading import Tokenizing
+from vecmill.options.settings import Settings
+from vecmill.options.signature import document
 from vecmill.text.samples import each_sample
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -20,53 +24,30 @@ from sklearn.base import BaseEstimator, TransformerMixin  # noqa: E402
 from sklearn.utils.validation import check_is_fitted  # noqa: E402
 
 
-class TextVectorizer(TransformerMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class TextVectorizer(TransformerMixin, BaseEstimator, Tokenizing, Settings):
     """`fit` trains vectors on the texts, and `transform` gives the mean vector of each text.
 
-    Given `vectors` (a `Vectors` or a file), `fit` trains nothing and uses those, with their own tokenizer unless
-    another is given. The other parameters are those of `vecmill.train`; `options` is a dict of any more.
-    Training is reproducible by default.
+    Args:
+        vectors: `Vectors`, or a file of them. Then `fit` trains nothing, and text is read with their own tokenizer
+            unless another is given.
+        {options}
+        options: Any more of `vecmill.train`'s, such as `start_from`.
+
+    Example:
+        >>> from vecmill.sklearn import TextVectorizer
+        >>> TextVectorizer(dim=16).fit_transform(["tea or coffee", "king and queen"] * 100).shape
+        (200, 16)
     """
 
-    def __init__(
-        self,
-        vectors: Any = None,
-        *,
-        dim: int = Settings.dim,
-        window: int | None = None,
-        negatives: int = Settings.negatives,
-        min_count: int = Settings.min_count,
-        epochs: int | None = None,
-        tokenizer: Any = "words",
-        keep_case: bool = False,
-        phrases: bool = False,
-        subwords: bool = False,
-        reproducible: bool = True,
-        seed: int = Settings.seed,
-        threads: int | None = None,
-        options: dict[str, Any] | None = None,
-    ) -> None:
-        self.vectors = vectors
-        self.dim = dim
-        self.window = window
-        self.negatives = negatives
-        self.min_count = min_count
-        self.epochs = epochs
-        self.tokenizer = tokenizer
-        self.keep_case = keep_case
-        self.phrases = phrases
-        self.subwords = subwords
-        self.reproducible = reproducible
-        self.seed = seed
-        self.threads = threads
-        self.options = options
+    vectors: Any = None
+    _: KW_ONLY
+    reproducible: Annotated[bool, declarations(Settings)["reproducible"].option] = True  # as scikit-learn expects
+    options: dict[str, Any] | None = None
 
     def fit(self, X: Any, y: Any = None) -> "TextVectorizer":
         # Only what was changed is passed on, so that a model to start from, or given vectors, keep the rest.
-        defaults = TextVectorizer().get_params()
-        settings = {name: getattr(self, name) for name in defaults}
-        vectors, options = settings.pop("vectors"), settings.pop("options") or {}
-        settings = {name: value for name, value in settings.items() if value != defaults[name]} | options
+        vectors, settings = self.vectors, changed_options(self) | (self.options or {})
         if vectors is None:
             settings.setdefault("reproducible", self.reproducible)
             vectors = vecmill.train(each_sample(X), **settings)
@@ -96,3 +77,6 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         tags.transformer_tags.preserves_dtype = []
         tags.non_deterministic = not self.reproducible
         return tags
+
+
+document(TextVectorizer, TextVectorizer)

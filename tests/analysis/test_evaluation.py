@@ -132,7 +132,7 @@ def test_doubts_name_what_is_wrong_and_are_silent_otherwise(planted, model):
 
     assert doubts(model) == doubts(WORDS) == []
     assert "very little" in only_doubt(planted.lines(200))
-    assert "lower --min-count" in only_doubt(
+    assert "lower `min_count`" in only_doubt(
         [line + "".join(f" x{k}y{j}" for j in range(20)) for k, line in enumerate(planted.lines())]
     )
     assert "hardly fell" in only_doubt(planted.lines(topics=1, words=80))
@@ -140,8 +140,8 @@ def test_doubts_name_what_is_wrong_and_are_silent_otherwise(planted, model):
 
 @pytest.mark.parametrize("most_strings", [2, 1000])
 def test_token_counts_keep_a_row_for_each_text_across_tables(model, monkeypatch, most_strings):
-    monkeypatch.setattr("vecmill.corpus.encoder.MOST_STRINGS", most_strings)
-    monkeypatch.setattr("vecmill.corpus.blocks.BLOCK_BYTES", 1)
+    monkeypatch.setattr("vecmill.corpus.numbering.MOST_STRINGS", most_strings)
+    monkeypatch.setattr("vecmill.sources.blocks.BLOCK_BYTES", 1)
     counts, tokens = token_counts(model.tokenizer, ["a b, A", "", "c\nb", "!", "d", "d a"])
     assert tokens.tolist() == ["a", "b", "c", "d"]
     assert counts.toarray().tolist() == [[2, 1, 0, 0], [0] * 4, [0, 1, 1, 0], [0] * 4, [0, 0, 0, 1], [1, 0, 0, 1]]

@@ -55,7 +55,7 @@ def test_in_a_later_export_only_the_new_events_are_scored(tmp_path, options):
 
 @pytest.mark.parametrize("rows_at_once", [7, 1 << 17])
 def test_a_log_that_was_cut_at_another_date_is_recognised(monkeypatch, rows_at_once):
-    monkeypatch.setattr("vecmill.corpus.events._ROWS_AT_ONCE", rows_at_once)
+    monkeypatch.setattr("vecmill.sources.event_order._ROWS_AT_ONCE", rows_at_once)
     vectors = trained(hold_out=1)
     recent = next_item_hit_rate(vectors, EVENTS[EVENTS.time >= 9], hold_out=3)
     assert (recent.total, recent.left_out) == (200, 400)

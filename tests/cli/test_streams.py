@@ -29,7 +29,7 @@ def test_a_full_standard_output_is_one_line(command, model_file, verb):
 
 @pytest.mark.parametrize("how", ["2>/dev/full", "2>&-"])
 def test_training_outlives_its_log(planted, tmp_path, how):
-    program = "import vecmill.cli.progress as p, vecmill.cli as c; p._SECONDS_BETWEEN_LINES = 0; c.main()"
+    program = "import vecmill.training.progress_bar as p, vecmill.cli as c; p._SECONDS_BETWEEN_LINES = 0; c.main()"
     arguments = "train", planted.write(tmp_path / "t.txt"), "-o", tmp_path / "m", "--dim", "16"
     result = subprocess.run(
         ["sh", "-c", f'exec "$@" {how}', "sh", sys.executable, "-c", program, *arguments], capture_output=True

@@ -8,6 +8,8 @@ import pytest
 import vecmill
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.phrases import LEAST_NPMI
+from vecmill.options.settings import Settings
+from vecmill.sources.registry import open_source
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +32,7 @@ def test_the_phrases_are_exactly_the_pairs_that_pass_the_stated_test():
     npmi = {(a, b): math.log(n * total / counts[a] / counts[b]) / math.log(total / n) for (a, b), n in pairs.items()}
     expected = {pair for pair in pairs if npmi[pair] >= LEAST_NPMI}
     assert 0 < len(expected) < len(pairs)
-    assert set(encode(vecmill.Corpus(lines), vecmill.Settings(phrases=True)).tokenizer.phrases) == expected
+    assert set(encode(open_source(lines), Settings(phrases=True)).tokenizer.phrases) == expected
 
 
 def test_a_saved_model_applies_its_phrases_to_queries_texts_and_further_training(lines, tmp_path):

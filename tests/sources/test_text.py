@@ -12,11 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vecmill
-from vecmill.corpus import blocks, encoder
-from vecmill.corpus.blocks import file_blocks
+from vecmill.corpus import numbering
 from vecmill.corpus.encoded import encode
-from vecmill.corpus.strings import MISSING, StringTable, pack
+from vecmill.corpus.strings import MISSING, StringIndex, pack
 from vecmill.errors import InputError
+from vecmill.options.settings import Settings
+from vecmill.sources import blocks
+from vecmill.sources.blocks import file_blocks
+from vecmill.sources.registry import open_source
 
 TEXT = "The café was open and it’s full\nWe drank tea with the others\n"
 TOKENS = [["the", "café", "was", "open", "and", "it's", "full"], ["we", "drank", "tea", "with", "the", "others"]]
@@ -152,10 +155,10 @@ def test_text_without_any_space_is_refused_past_the_limit(sequences, write, monk
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_counts_are_exact_when_the_distinct_tokens_do_not_fit_in_memory(monkeypatch, threads):
-    monkeypatch.setattr(encoder, "MOST_STRINGS", 500)
+    monkeypatch.setattr(numbering, "MOST_STRINGS", 500)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 2000)
     words = [f"word{'-' * (k % 2)}number{k}" for k in np.random.default_rng(0).zipf(1.2, 20_000)]
-    corpus = encode(vecmill.Corpus(words, tokenizer="whitespace"), vecmill.Settings(min_count=3, threads=threads))
+    corpus = encode(open_source(words, tokenizer="whitespace"), Settings(min_count=3, threads=threads))
     expected = {word: count for word, count in Counter(words).items() if count >= 3}
     keys, counts = corpus.vocabulary
     assert dict(zip(keys, counts, strict=True)) == expected
@@ -164,13 +167,13 @@ def test_counts_are_exact_when_the_distinct_tokens_do_not_fit_in_memory(monkeypa
 
 
 def test_the_vocabulary_is_cut_to_the_most_frequent():
-    corpus = encode(vecmill.Corpus(["c b a c b c d"]), vecmill.Settings(min_count=1, max_vocabulary=3))
+    corpus = encode(open_source(["c b a c b c d"]), Settings(min_count=1, max_vocabulary=3))
     assert corpus.vocabulary.keys == ["c", "b", "a"]
 
 
 @given(st.lists(st.text("ab\0é\n", max_size=30)), st.lists(st.text("ab\0é\n", max_size=30)))
 def test_the_string_table_numbers_as_a_dict_does(added, sought):
-    table, numbers = StringTable(), {"\n": 0}
+    table, numbers = StringIndex(), {"\n": 0}
     assert table.add(pack(added)).tolist() == [numbers.setdefault(text, len(numbers)) for text in added]
     assert table.find(pack(sought + added)).tolist() == [numbers.get(text, MISSING) for text in sought + added]
 

@@ -208,7 +208,7 @@ def test_long_texts_come_in_batches_of_bounded_size(tmp_path, monkeypatch, kind)
 
 
 def test_an_early_error_ends_the_process_though_the_input_goes_on():
-    code = "import vecmill; list(vecmill.Corpus('-', column='text').parts())"
+    code = "import vecmill; vecmill.train('-', column='text')"
     with subprocess.Popen(
         [sys.executable, "-c", code], stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
     ) as child:

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vecmill.corpus.encoder import Encoder
-from vecmill.corpus.reader import Reader
-from vecmill.corpus.source import Corpus
+from vecmill.sources.registry import open_source
 from vecmill.text.tokenizer import NAMES, Tokenizer
 from vecmill.text.words import standard_spelling
 
@@ -110,8 +109,8 @@ AWKWARD = [
 @given(texts=st.lists(st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=15).map("".join), max_size=5))
 def test_the_corpus_reader_gives_the_tokens_that_the_tokenizer_gives(name, texts):
     tokenizer = Tokenizer(name)
-    blocks = Encoder(tokenizer).encode(Reader(Corpus(texts, tokenizer=tokenizer)))
-    read = [token for table, numbers in blocks for token in table.strings().select(numbers).decode()]
+    blocks = Encoder(tokenizer).encode(open_source(texts, tokenizer=tokenizer).blocks(seed=0))
+    read = [token for block in blocks for token in block.string_index.strings().select(block.numbers).decode()]
     assert read == [token for text in texts for token in [*tokenizer(text), "\n"]]
     assert all(token == "\n" or token.split() == [token] for token in read)
 

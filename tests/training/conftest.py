@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 import torch
 
-import vecmill
 from vecmill.corpus.encoded import encode
 from vecmill.torch import SkipGramModel
 from vecmill.training.plan import make_plan
+from vecmill.training.request import Request
 
 
 @pytest.fixture(scope="session")
 def plan_for():
-    def plan(source, baskets=False, **settings):
-        settings = vecmill.Settings(**{"min_count": 1} | settings)
-        return make_plan(encode(vecmill.Corpus(source, baskets=baskets), settings), settings)
+    def plan(source, **settings):
+        request = Request.of(source, {"min_count": 1} | settings)
+        return make_plan(encode(request.source, request.settings()), request.settings())
 
     return plan
 

@@ -11,7 +11,7 @@ import pytest
 
 import vecmill
 from vecmill.errors import InputError, SettingsError
-from vecmill.training.checkpoint import Stopped
+from vecmill.training.signals import Stopped
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 OPTIONS = {"dim": 16, "epochs": 6, "reproducible": True}

@@ -12,7 +12,8 @@ import torch
 
 import vecmill
 from vecmill.errors import MissingExtraError, SettingsError, TrainingError, VecmillWarning
-from vecmill.training import backend as backends
+from vecmill.options.settings import Settings
+from vecmill.training import devices
 from vecmill.training.schedule import epoch_span
 
 HAS_GPU = torch.cuda.is_available()
@@ -126,7 +127,7 @@ def test_matrices_too_large_for_the_card_are_refused_with_the_sizes(planted, mon
 
 def test_auto_takes_the_gpu_only_for_a_long_job(plan_for, planted):
     def choice(**settings):
-        return backends.open_backend(plan_for(planted.lines(), dim=16, **settings), vecmill.Settings(**settings)).device
+        return devices.open_backend(plan_for(planted.lines(), dim=16, **settings), Settings(**settings)).device
 
     assert [
         choice(),
@@ -164,7 +165,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("reason", FAULTS)
 def test_a_card_that_fails_is_done_without_under_auto_and_named_under_cuda(planted, monkeypatch, reason):
-    monkeypatch.setattr(backends, "_GPU_START_SECONDS", 0)
+    monkeypatch.setattr(devices, "_GPU_START_SECONDS", 0)
     monkeypatch.setattr(*FAULTS[reason])
     with pytest.warns(VecmillWarning, match=f"training on the CPU.*{reason}"):
         vectors = vecmill.train(planted.lines(), dim=16, threads=2)
@@ -217,7 +218,7 @@ def test_a_missing_gpu_is_named():
 
 COMPILE = """
 import triton
-from triton.backends.compiler import GPUTarget
+from triton.devices.compiler import GPUTarget
 from vecmill.training.cuda.kernel import OPTIONS, Shape, train_tiles
 from vecmill.training.cuda.sampling import draw_negatives, subsample
 

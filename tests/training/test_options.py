@@ -34,7 +34,7 @@ def test_a_lone_text_is_not_read_as_a_path(text):
 
 
 def test_further_training_compares_tokenizers_however_they_are_given(model, planted):
-    with pytest.raises(SettingsError, match="has `tokenizer='words'`, not `tokenizer='tweet'`"):
+    with pytest.raises(SettingsError, match="has `tokenizer='words'`, and this run has `tokenizer='tweet'`"):
         vecmill.train(vecmill.Corpus(["a b"], tokenizer="tweet"), start_from=model)
     later = vecmill.train(planted.lines(50), start_from=model, tokenizer=model.tokenizer, epochs=1)
     assert later.tokenizer == model.tokenizer

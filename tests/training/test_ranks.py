@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import vecmill
-from vecmill.corpus.share import Share
-from vecmill.training.ranks import rows_due
+from vecmill.corpus.portion import Portion
+from vecmill.sources.registry import open_source
+from vecmill.training.distributed.torch_ranks import rows_due
 
 
 @pytest.fixture
@@ -113,13 +114,13 @@ def test_in_a_program_s_own_process_group_only_rank_0_writes(text, tmp_path):
 def test_ranks_take_whole_files_where_those_divide_evenly(tmp_path, sizes, options, expected):
     for name, size in zip("abc", sizes, strict=True):
         (tmp_path / name).write_text("x" * size)
-    parts = [Share(rank, 2, lambda own: [own] * 2).part_of(vecmill.Corpus(tmp_path, **options)) for rank in range(2)]
-    assert [("".join(path.name for path in part.paths), blocks.step) for part, blocks in parts] == expected
+    parts = [Portion(rank, 2, lambda own: [own] * 2).part_of(open_source(tmp_path, **options)) for rank in range(2)]
+    assert [("".join(path.name for path in part.location.paths), blocks.step) for part, blocks in parts] == expected
 
 
 def test_ranks_that_see_different_files_are_refused(text):
     with pytest.raises(vecmill.VecmillError, match="different files"):
-        Share(0, 2, lambda own: [own, [1]]).part_of(vecmill.Corpus(text))
+        Portion(0, 2, lambda own: [own, [1]]).part_of(open_source(text))
 
 
 def test_traffic_grows_only_with_the_logarithm_of_the_vocabulary():

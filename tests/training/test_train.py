@@ -8,7 +8,7 @@ import pytest
 import vecmill
 from vecmill.analysis.health import doubts
 from vecmill.errors import SettingsError, TrainingError, VecmillWarning
-from vecmill.training import matrices
+from vecmill.training import memory
 from vecmill.training.merge import merged_share
 from vecmill.training.objective import ignorant_loss
 
@@ -111,14 +111,14 @@ def test_a_corpus_without_any_pair_is_refused():
 
 
 def test_matrices_that_cannot_fit_are_refused_with_the_sizes(planted, monkeypatch):
-    monkeypatch.setattr(matrices, "usable_memory", lambda: 10_000)
+    monkeypatch.setattr(memory, "usable_memory", lambda: 10_000)
     with pytest.raises(SettingsError, match="80 keys of 100 dimensions need"):
         vecmill.train(planted.lines())
 
 
 def test_the_shards_copies_count_towards_memory(planted, monkeypatch):
     monkeypatch.setattr("vecmill.training.cpu.shards.SHARD_TOKENS", (512, 512))
-    monkeypatch.setattr(matrices, "usable_memory", lambda: 3 * 80 * 16 * 4)
+    monkeypatch.setattr(memory, "usable_memory", lambda: 3 * 80 * 16 * 4)
     assert len(vecmill.train(planted.lines(), dim=16, epochs=1)) == 80
     with pytest.raises(SettingsError, match="of memory"):
         vecmill.train(planted.lines(), dim=16, reproducible=True)

@@ -46,7 +46,7 @@ def test_limits_apply_to_the_candidates_and_not_to_the_query():
     ("limits", "error", "message"),
     [
         ({"min_count": 901}, SettingsError, "the most is 900"),
-        ({"min_count": 0}, SettingsError, "--min-count must be"),
+        ({"min_count": 0}, SettingsError, "`min_count` must be"),
         ({"among": ["rome"]}, InputError, "none of the keys"),
         ({"among": "london"}, InputError, "collection of keys"),
     ],

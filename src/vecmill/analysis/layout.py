@@ -7,7 +7,7 @@ import numpy as np
 
 from vecmill.arrays import Array, unit_rows
 from vecmill.errors import require
-from vecmill.settings import checked
+from vecmill.options.limits import checked_count
 from vecmill.vectors.queries import several
 from vecmill.vectors.vectors import Key, Vectors, checked_vectors
 
@@ -28,7 +28,7 @@ def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours:
     """The given keys with their neighbours, coloured by key; or else the most frequent, coloured by cluster."""
     require("sklearn", "plot", "plot")
     checked_vectors(vectors)
-    neighbours = checked("neighbours", neighbours, int, 1, MOST_POINTS)
+    neighbours = checked_count("neighbours", neighbours, MOST_POINTS)
     if keys := several(keys):
         named = {vectors.name(key): number for number, key in enumerate(keys)}
         groups = dict(named)
@@ -38,7 +38,7 @@ def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours:
         return Layout(list(groups), points, np.array([*groups.values()]) % len(COLOURS), len(named))
     from sklearn.cluster import KMeans
 
-    unit = unit_rows(vectors.matrix[: checked("count", count, int, 1, MOST_POINTS)])
+    unit = unit_rows(vectors.matrix[: checked_count("count", count, MOST_POINTS)])
     clusters = min(len(COLOURS), len(np.unique(unit, axis=0)) // 8 + 1)
     return Layout(vectors.keys[: len(unit)], _project(unit), KMeans(clusters, random_state=0).fit_predict(unit), 0)
 

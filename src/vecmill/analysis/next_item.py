@@ -9,13 +9,14 @@ import numpy as np
 from vecmill.analysis.seen_events import trained_lengths
 from vecmill.arrays import BREAK, Array, unit_rows
 from vecmill.corpus.encoded import encode
-from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, SettingsError, spelled
-from vecmill.settings import Settings, checked
+from vecmill.options.limits import checked_count
+from vecmill.options.settings import Settings
+from vecmill.sources.events import recorded_grouping
+from vecmill.sources.registry import open_source
 from vecmill.vectors.vectors import Vectors
 
 RECENT = 5  # items whose mean is the query
-_READING = ("column", "group_by", "order_by", "time_format", "baskets", "hold_out")
 _SCORES_AT_ONCE = 1 << 24
 
 
@@ -34,16 +35,17 @@ def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: An
     The reading options are those that the model was trained with, unless given. Events that the model was
     trained on are left out.
     """
-    k = min(checked("k", k, int, 1, 2**62), len(vectors))
+    k = min(checked_count("k", k), len(vectors))
     trained = vectors.run.settings if vectors.run else {}
-    options = {name: trained[name] for name in _READING if trained.get(name)} | reading
+    options = recorded_grouping(trained) | reading
     held_out = options.pop("hold_out", 0)
-    if not held_out or not options.get("group_by"):
+    source = open_source(events, **options)
+    if not held_out or not source.is_grouped:
         raise SettingsError(
             f"a next-item test needs events that the model has not seen. Train with {spelled('hold_out', 5)}; "
             f"or, if these events are new to it, give {spelled('hold_out')} and {spelled('group_by')} here."
         )
-    corpus = encode(Corpus(events, **options), Settings(min_count=1, seed=trained.get("seed", 0)))
+    corpus = encode(source, Settings(min_count=1, seed=trained.get("seed", 0)))
     rows, unit = vectors.rows_of(corpus.vocabulary.keys), unit_rows(vectors.matrix)
     counts = vectors.counts if vectors.counts is not None else -np.arange(len(vectors))
     by_popularity = np.argsort(-counts, kind="stable")

@@ -16,13 +16,9 @@ def demo(
 ) -> None:
     """Train on Python's own documentation, and show some neighbours."""
     from vecmill.analysis.datasets import python_documentation
-    from vecmill.cli.progress import shown_progress
 
     note("Training on the docstrings of Python's standard library.")
-    with shown_progress() as on_progress:
-        vectors = vecmill.train(
-            python_documentation(), output=output, force=force, device="cpu", on_progress=on_progress
-        )
+    vectors = vecmill.train(python_documentation(), output=output, force=force, device="cpu", progress=True)
     summarize(vectors)
     print()
     words = [word for word in _WORDS if word in vectors]

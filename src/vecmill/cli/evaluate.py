@@ -1,13 +1,15 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Column, Encoding, GroupBy, HoldOut, Json, Limit, Model, OrderBy, TimeFormat, given, load
+from vecmill.cli.common import Encoding, Json, Limit, Model, given, load
+from vecmill.cli.flags import with_flags
 from vecmill.cli.output import note, show_json, show_table
 from vecmill.errors import plural
 
 
+@with_flags("column", "group_by", "order_by", "time_format", "hold_out")
 def evaluate(
     model: Model,
     sets: Annotated[
@@ -16,17 +18,14 @@ def evaluate(
     limit: Limit = None,
     as_json: Json = False,
     k: Annotated[int, Option("-k", help="Suggestions in a next-item test.")] = 10,
-    column: Column = None,
     encoding: Encoding = None,
-    group_by: GroupBy = None,
-    order_by: OrderBy = None,
-    time_format: TimeFormat = None,
-    hold_out: HoldOut = None,
+    **options: Any,
 ) -> None:
     """Score vectors on analogies, similarity ratings, or the items that came next."""
-    vectors = load(model, limit)
-    reading = given(column=column, group_by=group_by, order_by=order_by, time_format=time_format, hold_out=hold_out)
-    if reading or (vectors.run and vectors.run.settings.get("group_by")):
+    from vecmill.sources.events import recorded_grouping
+
+    vectors, reading = load(model, limit), given(**options)
+    if reading or (vectors.run and recorded_grouping(vectors.run.settings)):
         from vecmill.analysis.next_item import next_item_hit_rate
 
         hits = next_item_hit_rate(vectors, sets, k, encoding=encoding, **reading)

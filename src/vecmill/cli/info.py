@@ -25,5 +25,5 @@ def info(model: Model, limit: Limit = None, as_json: Json = False) -> None:
         facts |= {name: value for name, value in run.settings.items() if value or name in ("seed", "subsample")}
     facts["first_keys"] = listed(vectors.keys[:11], 10)
     show_table((name.replace("_", " "), f"{value:,}" if type(value) is int else value) for name, value in facts.items())
-    for doubt in doubts(vectors):
-        note(f"warning: {doubt}")
+    for warning in doubts(vectors):
+        note(f"warning: {warning}")

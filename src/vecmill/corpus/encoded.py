@@ -11,30 +11,28 @@ import numpy as np
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.phrases import find_and_join_phrases
+from vecmill.corpus.portion import EVERYTHING, Portion
 from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
-from vecmill.corpus.reader import Reader
-from vecmill.corpus.share import ALONE, Share
-from vecmill.corpus.source import Corpus
 from vecmill.corpus.spool import Spool, naming_full_disk
-from vecmill.corpus.strings import MISSING, NEWLINE, StringTable, pack
+from vecmill.corpus.strings import MISSING, NEWLINE, StringIndex, pack
+from vecmill.corpus.survey import Survey
 from vecmill.corpus.tally import Tally
 from vecmill.corpus.vocabulary import NOTHING_EARLIER, Earlier, Vocabulary, choose_vocabulary
-from vecmill.files import name_of
 from vecmill.jit import compiled
 from vecmill.machine import usable_cores
-from vecmill.settings import Settings
+from vecmill.options.settings import Settings
+from vecmill.sources.source import Source
 from vecmill.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
 class EncodedCorpus:
-    ids: Array  # this process's share: rows of the vocabulary, UNKNOWN and BREAK
+    ids: Array  # this process's portion: rows of the vocabulary, UNKNOWN and BREAK
     vocabulary: Vocabulary
     tokens: int  # in the whole corpus, before any is dropped
     tokenizer: Tokenizer
-    column: str | None
-    baskets: bool
-    is_items: bool
+    column: str | int | None
+    is_ordered: bool
     ids_checksum: int
     rare: RareCounts = NO_RARE_COUNTS
     groups: Array | None = None  # of an event table, their fingerprints
@@ -44,64 +42,63 @@ class EncodedCorpus:
 
     def fingerprint(self) -> str:
         keys = zlib.crc32(json.dumps(self.vocabulary.keys).encode())
-        return f"{self.tokens}-{keys:x}-{self.ids_checksum:x}-{self.baskets:d}"
+        return f"{self.tokens}-{keys:x}-{self.ids_checksum:x}-{not self.is_ordered:d}"
 
 
 def encode(
-    corpus: Corpus,
+    source: Source,
     settings: Settings,
-    share: Share = ALONE,
+    portion: Portion = EVERYTHING,
     on_tokens: Callable[[int], None] = lambda _: None,
     earlier: Earlier = NOTHING_EARLIER,
 ) -> EncodedCorpus:
     """`on_tokens` hears how many have been read."""
-    part, kept = share.part_of(corpus)
-    reader, spool, tally = Reader(part, settings.seed), Spool(), Tally()
-    encoder = Encoder(corpus.chosen_tokenizer, settings.threads or usable_cores())
-    table_of_chunk, read = [], 0
-    for table, numbers in encoder.encode(itertools.islice(reader, kept.start, None, kept.step)):
-        if kept.step:  # the next block of this share does not go on from this one
-            numbers = np.append(numbers, np.int32(NEWLINE))
+    part, kept = portion.part_of(source)
+    survey, spool, tally = Survey(source.tokenizer), Spool(), Tally()
+    blocks = itertools.islice(survey.watching(part.blocks(settings.seed)), kept.start, None, kept.step)
+    encoder = Encoder(source.tokenizer, settings.threads or usable_cores())
+    index_of_chunk, read = [], 0
+    for block in encoder.encode(blocks):
         with naming_full_disk():
-            table_of_chunk.append(tally.add(table, numbers))
+            index_of_chunk.append(tally.add(block))
+        numbers = block.numbers
+        if kept.step:  # the next block of this portion does not go on from this one
+            numbers = np.append(numbers, np.int32(NEWLINE))
         spool.append(numbers)
-        on_tokens(read := read + len(numbers))
-    reader.check_script()
+        read += len(numbers)
+        on_tokens(read)
+    survey.check_script()
 
-    name = name_of(corpus.paths[0]) if len(corpus.paths) == 1 else "the corpus"
     with naming_full_disk():
-        totals = tally.totals(share.gather)
-        vocabulary, tokens, rare = choose_vocabulary(totals, settings.min_count, settings.max_vocabulary, name, earlier)
-    _renumber(spool, tally, table_of_chunk, vocabulary)
-    tokenizer = reader.tokenizer
+        vocabulary, tokens, rare = choose_vocabulary(tally.totals(portion.gather), settings, source, earlier)
+    _renumber(spool, tally, index_of_chunk, vocabulary)
+    tokenizer = survey.tokenizer()
     if settings.phrases:
-        vocabulary, phrases = find_and_join_phrases(spool, vocabulary, settings, share.gather)
+        vocabulary, phrases = find_and_join_phrases(spool, vocabulary, settings, portion.gather)
         tokenizer = replace(tokenizer, phrases=phrases)
-    is_items = corpus.group_by is not None or corpus.baskets
     return EncodedCorpus(
         ids=spool.mapped(),
         vocabulary=vocabulary,
         tokens=tokens,
         tokenizer=tokenizer,
-        column=reader.column,
-        baskets=corpus.baskets,
-        is_items=is_items,
+        column=part.column,
+        is_ordered=source.is_ordered,
         ids_checksum=spool.checksum,
         rare=rare,
-        groups=None if corpus.group_by is None else reader.groups.result(),
+        groups=survey.groups(),
     )
 
 
-def _renumber(spool: Spool, tally: Tally, table_of_chunk: list[int], vocabulary: Vocabulary) -> None:
+def _renumber(spool: Spool, tally: Tally, index_of_chunk: list[int], vocabulary: Vocabulary) -> None:
     """Turn the numbers that tokens got on arrival into rows of the vocabulary."""
-    index, tables = StringTable(), tally.tables()
-    index.add(pack(vocabulary.keys))
+    keys, indexes = StringIndex(), tally.indexes()
+    keys.add(pack(vocabulary.keys))
     rows, previous = np.zeros(0, np.int32), np.array([BREAK], np.int32)
 
     def renumber(chunk: int, numbers: Array) -> Array:
         nonlocal rows
-        if chunk == 0 or table_of_chunk[chunk] != table_of_chunk[chunk - 1]:
-            found = index.find(tables[table_of_chunk[chunk]])
+        if chunk == 0 or index_of_chunk[chunk] != index_of_chunk[chunk - 1]:
+            found = keys.find(indexes[index_of_chunk[chunk]])
             rows = np.select([found == MISSING, found == NEWLINE], [UNKNOWN, BREAK], found - 1).astype(np.int32)
         return numbers[: _look_up(numbers, rows, previous)]
 

@@ -7,25 +7,29 @@ only the pieces that are new: one in twenty, in English.
 import itertools
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, grown
-from vecmill.corpus.blocks import Block
 from vecmill.corpus.joining import PhraseJoiner
-from vecmill.corpus.strings import MISSING, NEWLINE, Strings, StringTable, pack, split
+from vecmill.corpus.numbering import Numbered, following_indexes, is_full
+from vecmill.corpus.strings import MISSING, NEWLINE, StringIndex, Strings, from_arrow, pack, split
 from vecmill.jit import compiled
+from vecmill.sources.blocks import Block
 from vecmill.text.tokenizer import PHRASE_JOINER, Tokenizer
 
-# A table that passes either limit is started afresh, so memory stays bounded whatever the corpus holds.
-MOST_STRINGS = 1_500_000
-MOST_BYTES = 32 << 20
 _MOST_BLOCKS_AT_ONCE = 16
-_PIECES_AT_ONCE = 4096  # the Chinese segmenter releases the GIL, so threads share them
+_PIECES_AT_ONCE = 4096  # the Chinese segmenter releases the GIL, so they are dealt out to threads
 
 
-def _is_full(table: StringTable) -> bool:
-    return len(table) > MOST_STRINGS or table.bytes_stored > MOST_BYTES
+class _Found(NamedTuple):
+    """A block's strings, looked up in an index that other threads are reading too."""
+
+    string_index: StringIndex
+    numbers: Array
+    missing_at: Array
+    missing: Strings
 
 
 class Encoder:
@@ -33,25 +37,28 @@ class Encoder:
         self._tokenizer, self._threads = tokenizer, min(threads, _MOST_BLOCKS_AT_ONCE)
         self._forget_tokens()
 
-    def encode(self, blocks: Iterable[Block]) -> Iterator[tuple[StringTable, Array]]:
-        """For each block, its tokens' numbers and the table that they refer to. NEWLINE ends a sequence."""
-        blocks = iter(blocks)
+    def encode(self, blocks: Iterable[Block]) -> Iterator[Numbered]:
+        """Each block's tokens as numbers. NEWLINE ends a sequence."""
+        return following_indexes(self._encode(iter(blocks)))
+
+    def _encode(self, blocks: Iterator[Block]) -> Iterator[tuple[StringIndex, Array]]:
         with ThreadPoolExecutor(self._threads) as pool:
             run = pool.map if self._threads > 1 else map
             batch = list(itertools.islice(blocks, 1))  # all of the first block is new, so threads cannot help with it
-            encoded: list[tuple[StringTable, Array]] = []
+            encoded: list[tuple[StringIndex, Array]] = []
             while batch:
-                if _is_full(self._tokens):
+                if is_full(self._tokens):
                     self._forget_tokens()
-                elif _is_full(self._pieces):
+                elif is_full(self._pieces):
                     self._forget_pieces()
                 finding = run(self._find, batch)
                 # While the threads work, hand over the last batch and read the next.
                 yield from encoded
-                batch = list(itertools.islice(blocks, min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)))
+                size = min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)
+                batch = list(itertools.islice(blocks, size))
                 found, known = list(finding), len(self._pieces)
-                for table, numbers, missing, strings in found:
-                    numbers[missing] = table.add(strings)
+                for index, numbers, missing_at, missing in found:
+                    numbers[missing_at] = index.add(missing)
                 firsts = range(known, len(self._pieces), _PIECES_AT_ONCE)
                 for first, tokens in zip(firsts, run(self._tokenize, firsts), strict=True):
                     self._add_expansions(first, tokens)
@@ -59,26 +66,33 @@ class Encoder:
             yield from encoded
 
     def _forget_tokens(self) -> None:
-        self._tokens = StringTable()
+        self._tokens = StringIndex()
         self._forget_pieces()
-        phrases = self._tokenizer.phrases
-        columns = [a for a, _ in phrases], [b for _, b in phrases], [PHRASE_JOINER.join(pair) for pair in phrases]
-        self._joiner = PhraseJoiner(*(self._tokens.add(pack(column)) for column in columns)) if phrases else None
+        self._joiner = None
+        if phrases := self._tokenizer.phrases:
+            firsts = self._tokens.add(pack(first for first, _ in phrases))
+            seconds = self._tokens.add(pack(second for _, second in phrases))
+            joined = self._tokens.add(pack(map(PHRASE_JOINER.join, phrases)))
+            self._joiner = PhraseJoiner(firsts, seconds, joined)
 
     def _forget_pieces(self) -> None:
         # Piece p stands for the tokens self._expansions[self._offsets[p] : self._offsets[p + 1]].
-        self._pieces = StringTable()
+        self._pieces = StringIndex()
         self._offsets = np.array([0, 1], np.int32)
         self._expansions = np.array([NEWLINE], np.int32)
 
-    def _find(self, block: Block) -> tuple[StringTable, Array, Array, Strings]:
-        table, strings = (self._pieces, split(block)) if isinstance(block, bytes) else (self._tokens, block)
-        numbers = table.find(strings)
-        missing = np.flatnonzero(numbers == MISSING)
-        return table, numbers, missing, strings.select(missing)
+    def _find(self, block: Block) -> _Found:
+        if isinstance(block, bytes):
+            index, strings = self._pieces, split(block)
+        else:
+            index, strings = self._tokens, from_arrow(block.tokens, block.breaks)
+        numbers = index.find(strings)
+        missing_at = np.flatnonzero(numbers == MISSING)
+        return _Found(index, numbers, missing_at, strings.select(missing_at))
 
     def _tokenize(self, first: int) -> Strings:
-        return split(self._tokenizer.separate(self._pieces.lines(first, first + _PIECES_AT_ONCE)).encode())
+        pieces = self._pieces.lines(first, first + _PIECES_AT_ONCE)
+        return split(self._tokenizer.separate(pieces).encode())
 
     def _add_expansions(self, first: int, tokens: Strings) -> None:
         """`tokens` has a line for each piece, from number `first` on."""
@@ -90,9 +104,9 @@ class Encoder:
         self._expansions = grown(self._expansions, used + len(numbers) + 1)
         self._expansions[used : used + len(numbers)] = numbers
 
-    def _expand(self, found: tuple[StringTable, Array, Array, Strings]) -> Array:
-        table, numbers, _, _ = found
-        if table is self._pieces:
+    def _expand(self, found: _Found) -> Array:
+        index, numbers, _, _ = found
+        if index is self._pieces:
             numbers = _expand(numbers, self._offsets, self._expansions)
         return self._joiner.join(numbers) if self._joiner else numbers
 

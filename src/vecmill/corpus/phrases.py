@@ -6,21 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
-from vecmill.corpus.encoder import MOST_STRINGS
-from vecmill.corpus.joining import PhraseJoiner, compiled_pair_hash
+from vecmill.corpus.joining import PhraseJoiner, compiled_bigram_hash
+from vecmill.corpus.numbering import following_indexes, is_full
 from vecmill.corpus.spool import Spool
-from vecmill.corpus.strings import StringTable, from_offsets
+from vecmill.corpus.strings import StringIndex, from_offsets
 from vecmill.corpus.tally import Gather, Tally, count_into
 from vecmill.corpus.vocabulary import Vocabulary, ranked
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled, helper
 from vecmill.machine import map_ahead
-from vecmill.settings import Settings
+from vecmill.options.settings import Settings
 from vecmill.text.tokenizer import PHRASE_JOINER
 
 # Normalised pointwise mutual information is 0 for words that meet by chance, and 1 for those never seen apart.
 LEAST_NPMI = 0.5
-LEAST_COUNT = 5  # rarer pairs reach any NPMI by chance
+LEAST_COUNT = 5  # rarer bigrams reach any NPMI by chance
 _SKETCH_BITS = 24
 _AHEAD = 16
 
@@ -29,21 +29,23 @@ def find_and_join_phrases(
     spool: Spool, vocabulary: Vocabulary, settings: Settings, gather: Gather | None
 ) -> tuple[Vocabulary, tuple[tuple[str, str], ...]]:
     """Rewrite the spool with phrases joined. Return the new vocabulary and the phrases' words."""
-    pairs = _collocations(spool, vocabulary.counts, max(settings.min_count, LEAST_COUNT), settings.threads, gather)
-    if not len(pairs):
+    bigrams = _collocations(spool, vocabulary.counts, max(settings.min_count, LEAST_COUNT), settings.threads, gather)
+    if not len(bigrams):
         return vocabulary, ()
-    phrases = list(zip(*(map(vocabulary.keys.__getitem__, column) for column in pairs.T.tolist()), strict=True))
+    phrases = [(vocabulary.keys[first], vocabulary.keys[second]) for first, second in bigrams.tolist()]
     rows = {key: row for row, key in enumerate(vocabulary.keys)}  # the text may already hold "new_york"
     joined = np.array([rows.setdefault(PHRASE_JOINER.join(phrase), len(rows)) for phrase in phrases])
 
     def counts_after_joining(which: Array) -> Array:
-        joiner, counts = PhraseJoiner(pairs[which, 0], pairs[which, 1], joined[which]), np.zeros(len(rows), np.int64)
+        joiner = PhraseJoiner(bigrams[which, 0], bigrams[which, 1], joined[which])
+        counts = np.zeros(len(rows), np.int64)
         for ids in map_ahead(joiner.join, spool.chunks(), settings.threads):
             count_into(counts, ids)
         return np.sum(gather(counts), axis=0) if gather else counts
 
-    # Overlapping pairs compete for their words. A loser that ends up too rare must not swallow them.
-    kept = np.flatnonzero(counts_after_joining(np.arange(len(pairs)))[joined] >= settings.min_count)
+    # Overlapping bigrams compete for their words. A loser that ends up too rare must not swallow them.
+    counts = counts_after_joining(np.arange(len(bigrams)))
+    kept = np.flatnonzero(counts[joined] >= settings.min_count)
     if not len(kept):
         return vocabulary, ()
     counts = counts_after_joining(kept)
@@ -52,32 +54,39 @@ def find_and_join_phrases(
     vocabulary, order = ranked([keys[row] for row in present.tolist()], counts[present], settings.max_vocabulary)
     new_rows = np.r_[np.full(len(rows), UNKNOWN), UNKNOWN, BREAK].astype(np.int32)  # the marks index from the end
     new_rows[present[order]] = np.arange(len(order))
-    joiner = PhraseJoiner(pairs[kept, 0], pairs[kept, 1], joined[kept])
+    joiner = PhraseJoiner(bigrams[kept, 0], bigrams[kept, 1], joined[kept])
     spool.rewrite(lambda _, ids: new_rows.take(joiner.join(ids)))
     return vocabulary, tuple(phrases[k] for k in kept.tolist())
 
 
 def _collocations(spool: Spool, counts: Array, least_count: int, threads: int | None, gather: Gather | None) -> Array:
-    """The (first, second) rows of the pairs that pass both tests, in order."""
-    tally, table = Tally(), StringTable()
-    for candidates in _candidates(spool, counts, least_count, threads, gather):
-        table = table if len(table) <= MOST_STRINGS else StringTable()
-        tally.add(table, table.add(from_offsets(candidates.data, 8 * np.arange(len(candidates) + 1))))
+    """The (first, second) rows of the bigrams that pass both tests, in order."""
+    tally, candidates = Tally(), _candidates(spool, counts, least_count, threads, gather)
+    for block in following_indexes(_numbered(candidates)):
+        tally.add(block)
     found, total = [np.zeros((0, 2), np.int32)], float(counts.sum())
     for part in tally.totals(gather):
         strings, together = part.select(np.flatnonzero(part.counts >= least_count))
-        pairs = strings.data[strings.starts[:, None] + np.arange(8)].view(np.int32)
-        information = np.log(together * total / counts[pairs[:, 0]] / counts[pairs[:, 1]])
-        found.append(pairs[information >= LEAST_NPMI * np.log(total / together)])
+        bigrams = strings.data[strings.starts[:, None] + np.arange(8)].view(np.int32)
+        information = np.log(together * total / counts[bigrams[:, 0]] / counts[bigrams[:, 1]])
+        found.append(bigrams[information >= LEAST_NPMI * np.log(total / together)])
     return np.unique(np.concatenate(found), axis=0)
+
+
+def _numbered(candidates: Iterator[Array]) -> Iterator[tuple[StringIndex, Array]]:
+    """A bigram's two ids are taken as a string of eight bytes."""
+    index = StringIndex()
+    for bigrams in candidates:
+        index = StringIndex() if is_full(index) else index
+        yield index, index.add(from_offsets(bigrams.data, 8 * np.arange(len(bigrams) + 1)))
 
 
 def _candidates(
     spool: Spool, counts: Array, least_count: int, threads: int | None, gather: Gather | None
 ) -> Iterator[Array]:
-    """Occurrences of the pairs that may be phrases. Most pairs are ruled out without being stored.
+    """Occurrences of the bigrams that may be phrases. Most bigrams are ruled out without being stored.
 
-    A sketch counts pairs by their hash alone, so it never counts too few.
+    A sketch counts bigrams by their hash alone, so it never counts too few.
     """
     sketch = np.zeros(1 << _SKETCH_BITS, np.uint8)
     for ids in spool.chunks():
@@ -89,15 +98,15 @@ def _candidates(
     factors = (0.999 * math.sqrt(total) * (counts / total) ** (1 / (1 + LEAST_NPMI))).astype(np.float32)
 
     def sift(ids: Array) -> Array:
-        pairs = np.empty((len(ids), 2), np.int32)
-        return pairs[: _sift(ids, sketch, factors, least_count, pairs)]
+        bigrams = np.empty((len(ids), 2), np.int32)
+        return bigrams[: _sift(ids, sketch, factors, least_count, bigrams)]
 
     return map_ahead(sift, spool.chunks(), threads)
 
 
 @helper
 def _cell(ids: Array, at: int) -> np.uint64:
-    return compiled_pair_hash(ids[np.uint64(at)], ids[np.uint64(at + 1)], _SKETCH_BITS)
+    return compiled_bigram_hash(ids[np.uint64(at)], ids[np.uint64(at + 1)], _SKETCH_BITS)
 
 
 @compiled
@@ -109,14 +118,14 @@ def _sketch(ids: Array, sketch: Array) -> None:
 
 
 @compiled
-def _sift(ids: Array, sketch: Array, factors: Array, least_count: int, pairs: Array) -> int:
+def _sift(ids: Array, sketch: Array, factors: Array, least_count: int, bigrams: Array) -> int:
     length = 0
     for at in range(len(ids) - 1):
         prefetch(sketch, _cell(ids, min(at + _AHEAD, len(ids) - 2)), False)
         first, second = ids[np.uint64(at)], ids[np.uint64(at + 1)]
         needed = max(factors[np.uint64(max(first, 0))] * factors[np.uint64(max(second, 0))], np.float32(least_count))
-        pairs[np.uint64(length), 0], pairs[np.uint64(length), 1] = first, second
-        length += (
-            (min(first, second) >= 0) & (first != second) & (sketch[_cell(ids, at)] >= min(needed, np.float32(255)))
-        )
+        bigrams[np.uint64(length), 0], bigrams[np.uint64(length), 1] = first, second
+        are_two_keys = (min(first, second) >= 0) & (first != second)
+        may_be_frequent = sketch[_cell(ids, at)] >= min(needed, np.float32(255))
+        length += are_two_keys & may_be_frequent
     return length

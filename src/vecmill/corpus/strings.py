@@ -1,4 +1,4 @@
-"""Many short strings in one buffer, and a compiled hash table that numbers them."""
+"""Many short strings in one buffer, and a compiled hash index that numbers them."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from vecmill.intrinsics import eight_bytes, gaps_in_64_bytes, lowest_bit, prefet
 from vecmill.jit import compiled, helper
 
 PADDING = b"\n" * 64  # follows the last string, so that as many bytes can be read at any start
-NEWLINE = 0  # the number of "\n" in every table
+NEWLINE = 0  # the number of "\n" in every index
 MISSING = -1
 _SHORT = 11  # bytes of a string that fit in its slot; most words never touch the stored text
 _BATCH = 256  # keys whose slots are fetched together
@@ -48,12 +48,15 @@ def from_offsets(data: Any, offsets: Array) -> Strings:
     return Strings(_padded(data), offsets[:-1].copy(), offsets[1:].copy())
 
 
-def with_newlines(strings: Strings, before: Array) -> Strings:
-    """The strings with a "\n" put in before each of the given positions."""
-    newline = len(strings.data) - len(PADDING)
-    return Strings(
-        strings.data, np.insert(strings.starts, before, newline), np.insert(strings.ends, before, newline + 1)
-    )
+def from_arrow(tokens: Any, breaks: Array) -> Strings:
+    """Large strings, with a "\n" put in before each of `breaks`. An empty one is no token, nor is a bare "\n"."""
+    _, offsets, data = tokens.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[tokens.offset : tokens.offset + len(tokens) + 1]
+    data, starts, ends = from_offsets(memoryview(data or b"")[offsets[0] : offsets[-1]], offsets - offsets[0])
+    is_token = ends - starts > (data[starts] == ord("\n"))
+    before = np.r_[0, np.cumsum(is_token)][breaks]
+    newline = len(data) - len(PADDING)
+    return Strings(data, np.insert(starts[is_token], before, newline), np.insert(ends[is_token], before, newline + 1))
 
 
 def split(text: bytes) -> Strings:
@@ -70,7 +73,8 @@ def _split(data: Array, length: int, starts: Array, ends: Array) -> int:
     for first in range(0, length + 1, 64):
         gaps = gaps_in_64_bytes(data, first)
         while gaps:
-            at, gaps = first + lowest_bit(gaps), gaps & gaps - _u64(1)
+            at = first + lowest_bit(gaps)
+            gaps &= gaps - _u64(1)  # clears that bit
             starts[_u64(count)], ends[_u64(count)] = start, at  # overwritten if it is empty
             count += at > start
             start = at + 1
@@ -92,9 +96,8 @@ def _key(data: Array, start: int, end: int) -> tuple[Any, Any]:
     """96 bits: a short string itself with its length, or else a hash of the string."""
     length = end - start
     if length <= _SHORT:
-        return _first_bytes(data, start, length), _first_bytes(data, start + 8, length - 8) << _u64(8) | _u64(
-            length + 1
-        )
+        tail = _first_bytes(data, start + 8, length - 8)
+        return _first_bytes(data, start, length), (tail << _u64(8)) | _u64(length + 1)
     key = _u64(length)
     for at in range(start, end, 8):
         key = (key ^ _first_bytes(data, at, end - at)) * _MIX
@@ -172,7 +175,7 @@ def hash_bytes(strings: Strings, out: Array) -> None:
         out[k] = _hash(key, tail) >> _u64(24)
 
 
-class StringTable:
+class StringIndex:
     """Numbers strings in order of arrival. Many threads may `find` at once, while none adds."""
 
     def __init__(self) -> None:

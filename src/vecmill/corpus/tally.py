@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, grown
-from vecmill.corpus.strings import NEWLINE, Strings, StringTable, hash_bytes
+from vecmill.corpus.numbering import Numbered
+from vecmill.corpus.strings import NEWLINE, StringIndex, Strings, hash_bytes
 from vecmill.jit import compiled
 
-# Given this process's value, it returns those of all the processes that share the reading.
+# Given this process's value, it returns those of all the processes that divide the reading.
 Gather = Callable[[Any], list[Any]]
 _PARTITIONS = 256
 
@@ -24,7 +25,7 @@ class Counted(NamedTuple):
 
 
 class _Generation(NamedTuple):
-    """A table that has been set aside, with its strings grouped by hash."""
+    """An index that has been set aside, with its strings grouped by hash."""
 
     counted: Counted
     order: Array
@@ -46,50 +47,50 @@ def count_into(counts: Array, numbers: Array) -> None:
 
 
 def _summed(parts: list[Counted]) -> Counted:
-    table, counts = StringTable(), np.zeros(1, np.int64)
+    index, counts = StringIndex(), np.zeros(1, np.int64)
     for part in parts:
-        numbers = table.add(part.strings)
-        counts = grown(counts, len(table))
+        numbers = index.add(part.strings)
+        counts = grown(counts, len(index))
         counts[numbers] += part.counts  # within a part, no string is repeated
-    return Counted(table.strings(), counts[: len(table)])
+    return Counted(index.strings(), counts[: len(index)])
 
 
 class Tally:
-    """Counts numbers that refer to a series of string tables. Only the latest table is held in memory."""
+    """Counts numbers that refer to a series of string indexes. Only the latest index is held in memory."""
 
     def __init__(self) -> None:
         self._generations: list[_Generation] = []
-        self._table: StringTable | None = None
+        self._index: StringIndex | None = None
         self._counts = np.zeros(0, np.int64)
 
-    def add(self, table: StringTable, numbers: Array) -> int:
-        """Count the numbers, and return the place of their table in `tables()`."""
-        if table is not self._table:
+    def add(self, block: Numbered) -> int:
+        """Count the numbers, and return the place of their index in `indexes()`."""
+        if block.starts_afresh:
             self._set_aside()
-            self._table = table
-        self._counts = grown(self._counts, len(table))
-        count_into(self._counts, numbers)
+            self._index = block.string_index
+        self._counts = grown(self._counts, len(block.string_index))
+        count_into(self._counts, block.numbers)
         return len(self._generations)
 
     def _set_aside(self) -> None:
-        if self._table is None:
+        if self._index is None:
             return
-        strings, partitions = self._table.strings(), np.empty(len(self._table), np.uint8)
+        strings, partitions = self._index.strings(), np.empty(len(self._index), np.uint8)
         hash_bytes(strings, partitions)
         order = np.argsort(partitions, kind="stable")
         counted = Counted(Strings(*map(_on_disk, strings)), _on_disk(self._counts[: len(order)]))
         bounds = np.searchsorted(partitions[order], np.arange(_PARTITIONS + 1))
         self._generations.append(_Generation(counted, _on_disk(order), bounds))
-        self._table, self._counts = None, np.zeros(0, np.int64)
+        self._index, self._counts = None, np.zeros(0, np.int64)
 
-    def tables(self) -> list[Strings]:
-        latest = [] if self._table is None else [self._table.strings()]
+    def indexes(self) -> list[Strings]:
+        latest = [] if self._index is None else [self._index.strings()]
         return [generation.counted.strings for generation in self._generations] + latest
 
     def totals(self, gather: Gather | None = None) -> Iterator[Counted]:
         """Every string that occurred, once, with its whole count; in parts that each fit in memory."""
-        if self._table is not None and not self._generations and not gather:
-            parts: Iterator[Counted] = iter([Counted(self._table.strings(), self._counts[: len(self._table)])])
+        if self._index is not None and not self._generations and not gather:
+            parts: Iterator[Counted] = iter([Counted(self._index.strings(), self._counts[: len(self._index)])])
         else:
             self._set_aside()
             parts = (self._partition(number, gather) for number in range(_PARTITIONS))

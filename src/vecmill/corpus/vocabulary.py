@@ -8,9 +8,11 @@ import numpy as np
 from vecmill.arrays import Array
 from vecmill.corpus.fingerprints import RareTally, short_fingerprints
 from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
-from vecmill.corpus.strings import MISSING, StringTable, pack
+from vecmill.corpus.strings import MISSING, StringIndex, pack
 from vecmill.corpus.tally import Counted
 from vecmill.errors import InputError, plural, quoted, spelled
+from vecmill.options.settings import Settings
+from vecmill.sources.source import Source
 
 
 class Vocabulary(NamedTuple):
@@ -38,15 +40,16 @@ def ranked(keys: list[str], counts: Array, most: int | None) -> tuple[Vocabulary
 
 
 def choose_vocabulary(
-    parts: Iterable[Counted], min_count: int, most: int | None, name: str, earlier: Earlier
+    parts: Iterable[Counted], settings: Settings, source: Source, earlier: Earlier
 ) -> tuple[Vocabulary, int, RareCounts]:
     """The vocabulary, the number of all tokens, and the counts of those that are too rare.
 
     An earlier model's keys stay however rare they are here, and its rare keys' counts add to the new ones.
     """
+    min_count, most, name = settings.min_count, settings.max_vocabulary, source.location.name
     keys: list[str] = []
     counts, tokens, commonest = np.zeros(0, np.int64), 0, (0, "")
-    exempt, rare = StringTable(), RareTally()
+    exempt, rare = StringIndex(), RareTally()
     exempt.add(pack(earlier.keys))
     for part in parts:
         if not len(part.counts):
@@ -65,12 +68,13 @@ def choose_vocabulary(
             keys, counts = ranked(keys, counts, most)[0]
     if not tokens:
         raise InputError(
-            f"{name} holds no words (0 tokens). Check the input, and {spelled('column')} if it is a table."
+            f"{name} holds no {source.kind}s (0 tokens). Check the input, and {spelled('column')} if it is a table."
         )
     if not keys:
         raise InputError(
-            f"no word in {name} occurs {min_count:,} times (it has {plural(tokens, 'token')}; the most frequent, "
+            f"no {source.kind} in {name} occurs {min_count:,} times (it has {plural(tokens, 'token')}; "
+            "the most frequent, "
             f"{quoted(commonest[1])}, occurs {plural(commonest[0], 'time')}). "
-            f"Try {spelled('min_count', 1)}, or more text."
+            f"Try {spelled('min_count', 1)}, or more data."
         )
     return ranked(keys, counts, most)[0], tokens, rare.result()

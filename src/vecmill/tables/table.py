@@ -45,7 +45,7 @@ class Table:
         self.names: list[str] = self._sample.schema.names
         self.flat_names = [field.name for field in self._sample.schema if not field.type.num_fields]  # no lists
 
-    def find(self, wanted: str, option: str) -> str:
+    def find(self, wanted: str | int, option: str) -> str:
         """The column that the user means, whatever its letter case and padding."""
         wanted = str(wanted)
         alike = [name for name in self.names if folded(name) == folded(wanted)]
@@ -53,7 +53,7 @@ class Table:
             return wanted if wanted in alike else alike[0]
         raise InputError(f"{self.name} has no column {quoted(wanted)}. Choose with {option}: {listed(self.names)}.")
 
-    def text_column(self, wanted: str | None, besides: Iterable[str] = ()) -> str:
+    def text_column(self, wanted: str | int | None, besides: Iterable[str] = ()) -> str:
         """The column asked for, or else the only one that can be the text."""
         if wanted is not None:
             return self.find(wanted, spelled("column"))

@@ -1,5 +1,6 @@
 """Reading a column of times, as numbers or as dates in any common spelling, with DuckDB."""
 
+import datetime
 import itertools
 import re
 
@@ -7,6 +8,7 @@ import duckdb
 
 from vecmill.errors import InputError, SettingsError, quoted, spelled
 
+Gap = str | float | datetime.timedelta
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", " %H:%M:%S %z")
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
 
@@ -102,11 +104,11 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
     )
 
 
-def has_unit(gap: str | float | None) -> bool:
+def has_unit(gap: Gap | None) -> bool:
     return gap is not None and str(gap).strip()[-1:].isalpha()
 
 
-def gap_length(gap: str | float) -> float:
+def gap_length(gap: Gap) -> float:
     """A gap such as "30m" in seconds; a plain number as it is."""
     match = re.fullmatch(r"(\d+(?:\.\d*)?(?:e[-+]?\d+)?) ?([a-z]*)", str(gap).strip().lower())
     if not match or (match[2] and match[2] not in _SECONDS):

@@ -1,20 +1,20 @@
 """A tokenizer as it is saved with a model, so that later text is read as the corpus was."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import get_args
 
 from vecmill.errors import SettingsError, quoted, spelled
 from vecmill.ids import key_of
+from vecmill.options.reading import TokenizerFunction, TokenizerName
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.markup import one_line, without_markup
 
-NAMES = ("words", "tweet", "whitespace")
+NAMES = get_args(TokenizerName)
 GIVEN = "given"  # the corpus came as tokens or item ids, which are taken exactly as they are
 CUSTOM = "custom"  # the user's own function
 PHRASE_JOINER = "_"
-
-TokenizerFunction = Callable[[str], Iterable[str]]
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,9 @@ def tokenizer_for(
         return choice
     if callable(choice):
         if simplify_chinese:
-            raise SettingsError("simplify_chinese does not apply to your own tokenizer. Fold the text inside it.")
+            raise SettingsError(
+                f"{spelled('simplify_chinese')} does not apply to your own tokenizer. Fold the text inside it."
+            )
         return Tokenizer(CUSTOM, keep_case=True, function=choice)
     if choice not in NAMES:
         raise SettingsError(f"{spelled('tokenizer')} must be one of {', '.join(NAMES)}, not {choice!r}.")

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from vecmill.ids import key_of
-from vecmill.settings import checked
+from vecmill.options.limits import checked_count
 from vecmill.text.samples import each_sample
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -23,7 +23,7 @@ class TextEncoder:
 
     def __call__(self, texts: Iterable[str | Sequence[str]], max_length: int | None = None) -> torch.Tensor:
         """A row for each text or token list, padded on the right, and cut at `max_length` if one is given."""
-        max_length = None if max_length is None else checked("max_length", max_length, int, 1, 2**62)
+        max_length = None if max_length is None else checked_count("max_length", max_length)
         tokenized = map(self._tokens, [texts] if isinstance(texts, str) else each_sample(texts, ids=True))
         rows = [[self.ids.get(token, self.unknown_id) for token in tokens[:max_length]] for tokens in tokenized]
         length = max(map(len, rows), default=0)

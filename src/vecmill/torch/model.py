@@ -8,7 +8,9 @@ from torch import Tensor, nn
 
 from vecmill.arrays import Array
 from vecmill.errors import InputError, quoted
-from vecmill.settings import Settings, checked
+from vecmill.options.limits import checked_number
+from vecmill.options.option import declarations
+from vecmill.options.settings import Settings
 from vecmill.text.tokenizer import Tokenizer
 from vecmill.training.objective import centre, negative_chances
 from vecmill.training.reference import pair_losses
@@ -38,9 +40,10 @@ class SkipGramModel(nn.Module):
         offset: float = 0.0,
     ) -> None:
         super().__init__()
-        Settings(dim=dim, negatives=negatives, negative_exponent=negative_exponent)  # refuses what is out of range
+        for name, value in {"dim": dim, "negatives": negatives, "negative_exponent": negative_exponent}.items():
+            declarations(Settings)[name].checked(value)
         counts = _checked_counts(counts)
-        self.negatives, self.offset = negatives, checked("offset", offset, float, -100, 100)
+        self.negatives, self.offset = negatives, checked_number("offset", offset, float, -100, 100)
         self.inputs = nn.Embedding(len(counts), dim, sparse=sparse)
         self.outputs = self.inputs if tied else nn.Embedding(len(counts), dim, sparse=sparse)
         # Small at first: standard normal rows would saturate every sigmoid.

@@ -10,16 +10,19 @@ from torch.utils.data import IterableDataset, get_worker_info
 
 from vecmill.corpus.encoded import encode
 from vecmill.errors import InputError, SettingsError
-from vecmill.settings import checked
-from vecmill.training.options import sort_options
+from vecmill.options.hints import refuse_unknown
+from vecmill.options.limits import checked_count
+from vecmill.options.option import declarations
+from vecmill.options.reading import Reading
+from vecmill.options.settings import Settings
 from vecmill.training.pairs import PairSampler
 from vecmill.training.plan import make_plan
+from vecmill.training.request import Request
 from vecmill.training.schedule import epoch_span
 
 UNKNOWN_KEY = "<unk>"
 _SHUFFLED_TOGETHER = 1 << 19  # pairs, at most
 _PASSAGE_TOKENS = 1024
-_NOT_ABOUT_PAIRS = {"dim", "negatives", "negative_exponent", "epochs", "learning_rate", "subwords", "device"}
 
 
 class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
@@ -39,15 +42,18 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
     def __init__(
         self, source: Any, batch_size: int = 1024, *, unknown: bool = False, shrink_window: bool = True, **options: Any
     ) -> None:
-        self.batch_size = checked("batch_size", batch_size, int, 1, 2**40)
-        if unused := sorted(options.keys() & _NOT_ABOUT_PAIRS):
+        self.batch_size = checked_count("batch_size", batch_size)
+        declared = declarations(Settings, Reading)
+        refuse_unknown("PairBatches", options, declared)
+        if unused := [name for name in options if not declared[name].option.changes_pairs]:
             raise SettingsError(f"`{unused[0]}` does not change the pairs. It belongs to your model or training loop.")
-        corpus, settings = sort_options(source, options, None)
-        encoded = encode(corpus, settings)
+        request = Request.of(source, options)
+        settings = request.settings()
+        encoded = encode(request.source, settings)
         if not encoded.has_pairs():
             raise InputError(
                 "no two words of the vocabulary share a text, so there are no pairs. "
-                "Give whole sentences, put a flat list of tokens in a list of its own, or lower min_count."
+                "Give whole sentences, put a flat list of tokens in a list of its own, or lower `min_count`."
             )
         self._plan = make_plan(encoded, settings)
         self.keys, self.counts = encoded.vocabulary
@@ -55,7 +61,8 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
         if unknown:
             if UNKNOWN_KEY in self.keys:
                 raise SettingsError(f"the corpus already has the token {UNKNOWN_KEY}, so leave `unknown` off.")
-            self.keys, self.counts = [UNKNOWN_KEY, *self.keys], np.r_[encoded.tokens - self.counts.sum(), self.counts]
+            self.keys = [UNKNOWN_KEY, *self.keys]
+            self.counts = np.r_[encoded.tokens - self.counts.sum(), self.counts]
         self._sampler = PairSampler(self._plan, self.counts, bool(unknown), bool(shrink_window))
         self._epoch = 0
 
@@ -68,7 +75,8 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
         parts = math.ceil(span.tokens * 2 * self._plan.window / _SHUFFLED_TOGETHER)
         held = torch.empty((2, 0), dtype=torch.int64)
         for number in range(parts):
-            pairs = torch.cat([held, torch.from_numpy(self._sampler.sample(span.part(number, parts))).T.long()], dim=1)
+            sampled = torch.from_numpy(self._sampler.sample(span.part(number, parts)))
+            pairs = torch.cat([held, sampled.T.long()], dim=1)
             whole = pairs.shape[1] - pairs.shape[1] % self.batch_size
             centres, contexts = pairs[:, :whole].reshape(2, whole // self.batch_size, self.batch_size)
             held = pairs[:, whole:].clone()  # now, as another thread of a worker moves what we yield to shared memory

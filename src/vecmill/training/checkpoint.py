@@ -2,18 +2,16 @@
 
 import contextlib
 import os
-import signal
-import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import PathLike, expanded, name_of, remove_leftovers
-from vecmill.settings import Settings
+from vecmill.options.option import checked_options, defining_options
+from vecmill.options.settings import Settings
 from vecmill.training.backend import Matrices
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Position
@@ -21,7 +19,6 @@ from vecmill.vectors.formats.tensors import MALFORMED, read_tensors, write_tenso
 from vecmill.vectors.parts import finite
 
 VERSION = 2
-_CHOSEN = "window", "epochs", "learning_rate", "subsample"
 
 
 class Saved(NamedTuple):
@@ -38,6 +35,7 @@ class Checkpoint:
         self.first_version = VERSION  # of the format that the run began under
         self._options: dict[str, Any] = {}  # the settings that define the run, as they were given
         self._chosen: dict[str, Any] = {}  # and as they were chosen
+        self._began_with: dict[str, Any] = {}  # the settings that a resumed run must use
 
     def open(self, resume: bool) -> None:
         """Learn how the run began, if it has. Refuse to overwrite a checkpoint."""
@@ -53,26 +51,29 @@ class Checkpoint:
             description |= {"first_version": 1, "chosen": {}}
         with self._naming_damage():
             self._options, self._chosen = {**description["options"]}, {**description["chosen"]}
+            self._began_with = checked_options(Settings, self._options | self._chosen)
             self.first_version = description["first_version"]
 
-    def keep_to(self, options: dict[str, Any]) -> None:
-        """Refuse, before any reading, to go on with other settings."""
+    def keep_to(self, options: dict[str, Any], given: Container[str]) -> None:
+        """Refuse, before any reading, to go on with other settings. One that is given may spell out what was chosen."""
         for name, value in options.items():
-            if (before := self._options.get(name, value)) != value:
+            before = self._options.get(name, value)
+            if name in given:
+                before = self._chosen.get(name, before)
+            if before != value:
                 raise SettingsError(
                     f"{name_of(self.path)} was trained with {_spelled(name, before)}, and this run has "
                     f"{_spelled(name, value)}. Use the same settings, or delete the checkpoint."
                 )
-        self._options = options
+        self._options = options | self._options
 
     def as_it_began(self, settings: Settings) -> Settings:
-        with self._naming_damage():
-            return replace(settings, **{name: self._chosen[name] for name in _CHOSEN if name in self._chosen})
+        return replace(settings, **self._began_with)
 
     def follow(self, plan: Plan) -> Plan:
         """The plan with the offset that the run began with. Its choices go into every later checkpoint."""
         plan = replace(plan, offset=self._chosen.get("offset", plan.offset))
-        self._chosen = {name: getattr(plan.settings, name) for name in _CHOSEN} | {"offset": plan.offset}
+        self._chosen = defining_options(plan.settings) | {"offset": plan.offset}
         return plan
 
     def read(self, corpus: str, dim: int, epochs: int, into: Matrices) -> Saved:
@@ -116,37 +117,3 @@ def _spelled(name: str, value: Any) -> str:
     if name == "ranks":
         return f"{value} ranks" if value != 1 else "one process"
     return spelled(name, value)
-
-
-class Stopped(KeyboardInterrupt):
-    """Ctrl-C, SIGTERM or SIGHUP ended the run, after a checkpoint was written."""
-
-    def __init__(self, signal_number: int, checkpoint: Path) -> None:
-        super().__init__(
-            f"stopped; {name_of(checkpoint)} holds the work so far. Add {spelled('resume', True)} to go on."
-        )
-        self.signal_number = signal_number
-
-
-@contextlib.contextmanager
-def deferred_signals(wanted: bool) -> Iterator[list[int]]:
-    """Signals to stop are only noted in the list, so that the round can end first. A second Ctrl-C acts at once."""
-    received: list[int] = []
-
-    def note(number: int, _: Any) -> None:
-        if number == signal.SIGINT and number in received:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    # Handlers that the program has set for itself are left alone.
-    usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
-    usual[getattr(signal, "SIGHUP", signal.SIGTERM)] = signal.SIG_DFL  # a closed terminal; Windows has no such signal
-    is_main = wanted and threading.current_thread() is threading.main_thread()
-    ours = {number: handler for number, handler in usual.items() if is_main and signal.getsignal(number) == handler}
-    for number in ours:
-        signal.signal(number, note)
-    try:
-        yield received
-    finally:
-        for number, handler in ours.items():
-            signal.signal(number, handler)

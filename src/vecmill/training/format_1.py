@@ -8,11 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from vecmill.settings import Settings
+from vecmill.options.settings import Settings
 from vecmill.text.tokenizer import Tokenizer
+from vecmill.training.checkpoint import Checkpoint
 from vecmill.training.plan import Plan, rate_for
 from vecmill.vectors.parts import TrainingState
 from vecmill.vectors.vectors import Vectors
+
+
+def began(checkpoint: Checkpoint | None) -> bool:
+    return checkpoint is not None and checkpoint.first_version == 1
 
 
 def earlier_as_it_was_read(earlier: Vectors) -> Vectors:

@@ -1,15 +1,12 @@
 """The matrices before training, and the vectors that are made of them afterwards."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import SettingsError, TrainingError, spelled
-from vecmill.machine import gigabytes, usable_memory
+from vecmill.errors import TrainingError, spelled
 from vecmill.training.backend import Matrices
-from vecmill.training.cpu.shards import copied_rows
 from vecmill.training.objective import centre
 from vecmill.training.plan import Plan
 from vecmill.vectors.parts import TrainingState
@@ -26,19 +23,6 @@ class Learned(NamedTuple):
     dispersion: Array | None
     state: TrainingState | None
     shares: FloatArray | None = None  # in further training, how much of each vector is new: from 0 to 1
-
-
-def check_memory(plan: Plan, ranks: int) -> None:
-    settings = plan.settings
-    copies = 2 + 2 * (ranks > 1) + 13 * settings.subwords  # five n-grams a word, and the solver's arrays
-    rows = copies * plan.rows + (copied_rows(plan) if settings.reproducible else 0)
-    needed, available = 4 * rows * 16 * math.ceil(settings.dim / 16), usable_memory()
-    if needed > available:
-        raise SettingsError(
-            f"{plan.rows:,} keys of {settings.dim:,} dimensions need {gigabytes(needed)} of memory, and there are "
-            f"{gigabytes(available)}. "
-            f"Raise {spelled('min_count')}, or lower {spelled('max_vocabulary')} or {spelled('dim')}."
-        )
 
 
 def _bands(matrix: Array) -> list[slice]:

@@ -11,7 +11,7 @@ _EXTRA_OFFSET = 0.6  # beyond the odds against a real pair; measured on Wikipedi
 FEWEST_TO_CENTRE = 50  # with only a handful of keys, taking the mean off distorts more than it helps
 _USUAL_SCORES, _USUAL_DEMAND = 6 * 6, 6 * 5  # at a window of 5 and 5 negatives
 _USUAL_SHARED, _FEWEST_SHARED = 12, 8  # on Wikipedia at a rate of 0.09, 8 in place of 12 scores 2.2 less
-_FREQUENT, _SLOWING_EXPONENT = 1.5e-5, 0.4  # tuned on Wikipedia, where other curves of rate by frequency gain nothing
+_FREQUENT, _SLOWING_EXPONENT = 1.5e-5, 0.4  # on Wikipedia, one rate for all rows scores 0.5 less or worse
 _LONGEST_STEP = 4  # more than the length of a trained row, which is about 3
 
 

@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 from vecmill.arrays import Array, FloatArray
 from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.machine import usable_cores
-from vecmill.settings import ITEM_WINDOW, WORD_WINDOW, Settings
+from vecmill.options.settings import WORD_WINDOW, Settings
 from vecmill.training import objective
 
 LEARNING_RATE = 0.075  # on Wikipedia, a higher one gives better neighbours, and a lower one better ratings of pairs
-_RATE_EXPONENT = -0.2  # by the scores that a centre adds up; holds from words at a window of 5 to items at 20
+_RATE_EXPONENT = -0.2  # on Wikipedia at a window of 20 and 15 negatives, 0 scores 1.2 less
 _RATE_OF_RANKS, _MOST_RANKS_MEASURED = 0.055, 16
-# The epochs and the subsampling were tuned on 17 million tokens of Wikipedia, 10,000 tweets and MovieLens.
-_FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 5, 16, 200
+
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 200
 _TOKEN_BUDGET = 1e8  # over all epochs
-_SMALL_CORPUS, _EPOCHS_EXPONENT = 1e6, 0.4
-_COUNT_TO_THIN = 850  # the subsampling threshold, as a count
+_SMALL_CORPUS, _USUAL_EPOCHS = 1e6, 16  # on a million tokens of Wikipedia, 5 epochs score 6 less, and 50 score 2 less
+_EPOCHS_EXPONENT = 0.4  # gives MovieLens 41, for a hit rate of 0.141 where 16 give 0.126
+
 _LOWEST_SUBSAMPLE, _HIGHEST_SUBSAMPLE = 5e-5, 0.01
+# The threshold as a count. Beside the lowest, MovieLens gains 0.012, but a million tokens of Wikipedia lose 1.4.
+_COUNT_TO_THIN = 850
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier
     counts = corpus.vocabulary.counts
     epochs = settings.epochs or _epochs_for(earlier_tokens + corpus.tokens)
     subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
-    window = settings.window or (ITEM_WINDOW if corpus.is_items else WORD_WINDOW)
+    window = settings.window or WORD_WINDOW
     rate = settings.learning_rate or rate_for(_base_rate(ranks), window, settings.negatives)
     threads = settings.threads or usable_cores()
     chosen = replace(

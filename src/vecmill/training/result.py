@@ -4,14 +4,14 @@ from vecmill.corpus.dispersion import dispersion_of
 from vecmill.training import matrices
 from vecmill.training.backend import Matrices
 from vecmill.training.continuing import Continuation
+from vecmill.training.distributed.ranks import Ranks
 from vecmill.training.plan import Plan
 from vecmill.training.subwords import fit_subwords
-from vecmill.training.team import Team
 from vecmill.vectors.vectors import Vectors
 
 
-def vectors_from(trained: Matrices, plan: Plan, continuation: Continuation | None, team: Team) -> Vectors:
-    dispersion = team.add_up(dispersion_of(plan.corpus.ids, plan.rows))
+def vectors_from(trained: Matrices, plan: Plan, continuation: Continuation | None, ranks: Ranks) -> Vectors:
+    dispersion = ranks.add_up(dispersion_of(plan.corpus.ids, plan.rows))
     if continuation:
         learned = continuation.finish(trained, dispersion, plan.offset)
     else:

@@ -37,7 +37,7 @@ class Subsampler:
     def fill(self, span: Span, words: Array, lines: Array) -> int:
         """Write the surviving words, and a rising number for each one's line. Return how many there are."""
         kept = _subsample(self._corpus.ids, span.starts, span.ends, self._keep, span.seed, words, lines)
-        if self._corpus.baskets:
+        if not self._corpus.is_ordered:
             _shuffle_lines(words[:kept], lines, span.seed + 1)
         return kept
 

@@ -48,7 +48,7 @@ def epoch_span(plan: Plan, epoch: int, passage: int, rank: int = 0) -> Span:
     ids, seed = plan.corpus.ids, mixed_seed(mixed_seed(plan.settings.seed, epoch), rank)
     random = np.random.default_rng(seed)
     cuts = np.arange(random.integers(1, passage + 1), len(ids), passage)
-    if plan.corpus.baskets:
+    if not plan.corpus.is_ordered:
         _move_to_breaks(cuts, ids)
     cuts = np.unique(np.r_[0, cuts, len(ids)])
     order = random.permutation(len(cuts) - 1)

@@ -8,69 +8,76 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray, grown
 from vecmill.corpus.encoder import Encoder
-from vecmill.corpus.reader import Reader
-from vecmill.corpus.source import Corpus
-from vecmill.corpus.strings import NEWLINE, Strings, StringTable, pack
+from vecmill.corpus.numbering import Numbered
+from vecmill.corpus.strings import NEWLINE, StringIndex, Strings, pack
 from vecmill.errors import SettingsError
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled
 from vecmill.machine import map_ahead, usable_cores
+from vecmill.sources.registry import open_source
 from vecmill.vectors.vectors import Vectors
 
 _NO_VECTOR = -1
 _AHEAD = 10  # rows that are being fetched while one is added
 _TEXTS_AT_ONCE = 1 << 15
+_FEW_TEXTS = 1000  # for which threads would only cost time
 
 
 class _TokenRows:
-    """The row of each token in a table. Rows past the vocabulary's are in `built`, made from subwords."""
+    """The row of each of the encoder's numbers. Rows past the vocabulary's are in `built`, made from subwords."""
 
-    def __init__(self, vectors: Vectors, table: StringTable) -> None:
-        self.vectors, self.table = vectors, table
-        self.rows, self._known = np.zeros(1, np.int64), 1
+    def __init__(self, vectors: Vectors) -> None:
+        self._vectors, self._tokens_seen = vectors, 0
+        self.rows = np.zeros(0, np.int64)
         self.built, self._built_count = np.zeros((0, vectors.dim), np.float32), 0
 
-    def _look_up(self, tokens: Strings) -> Array:
-        """In Python while the tokens are few. Once they are many, it pays to number the keys in a table."""
-        if len(self.table) < len(self.vectors) // 2 or len(self._keys) != len(self.vectors) + 1:
-            return self.vectors.rows_of(tokens.decode(), _NO_VECTOR)  # also if "\n", number 0 there, is a key
+    def add(self, block: Numbered) -> None:
+        if block.starts_afresh:  # threads may still be reading the old one
+            self.built, self._built_count = self.built[:0], 0
+        self.rows = block.extended(self.rows, self._rows_of)
+
+    def _rows_of(self, tokens: Strings) -> Array:
+        rows, subwords = self._in_vocabulary(tokens), self._vectors.subwords
+        if subwords is None:
+            return rows
+        unknown = np.flatnonzero(rows == _NO_VECTOR)
+        for at, token in zip(unknown, tokens.select(unknown).decode(), strict=True):
+            if (vector := subwords.vector(token)) is not None:
+                self.built = grown(self.built, self._built_count + 1)
+                self.built[self._built_count] = vector
+                rows[at] = len(self._vectors) + self._built_count
+                self._built_count += 1
+        return rows
+
+    def _in_vocabulary(self, tokens: Strings) -> Array:
+        """In Python while the tokens are few. Once they are many, it pays to number the keys in an index."""
+        self._tokens_seen += len(tokens.starts)
+        if self._tokens_seen < len(self._vectors) // 2 or len(self._keys) != len(self._vectors) + 1:
+            return self._vectors.rows_of(tokens.decode(), _NO_VECTOR)  # also if "\n", number 0 there, is a key
         return np.maximum(self._keys.find(tokens).astype(np.int64) - 1, _NO_VECTOR)
 
     @functools.cached_property
-    def _keys(self) -> StringTable:
-        table = StringTable()
-        table.add(pack(self.vectors.keys))
-        return table
-
-    def catch_up(self) -> None:
-        tokens, subwords = self.table.strings(self._known), self.vectors.subwords
-        rows = self._look_up(tokens)
-        unknown = np.flatnonzero(rows == _NO_VECTOR)
-        built = map(subwords.vector, tokens.select(unknown).decode()) if subwords else ()
-        for k, vector in zip(unknown, built, strict=False):
-            if vector is not None:
-                self.built = grown(self.built, self._built_count + 1)
-                self.built[self._built_count], rows[k] = vector, len(self.vectors) + self._built_count
-                self._built_count += 1
-        self.rows = grown(self.rows, len(self.table))
-        self.rows[self._known : len(self.table)], self._known = rows, len(self.table)
+    def _keys(self) -> StringIndex:
+        index = StringIndex()
+        index.add(pack(self._vectors.keys))
+        return index
 
 
-def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[FloatArray]:
+def embedded_batches(vectors: Vectors, texts: Any, **reading: Any) -> Iterator[FloatArray]:
     """The texts' vectors, in order, a batch at a time."""
-    threads = 1 if isinstance(source, list) and len(source) < 1000 else usable_cores()
+    threads = 1 if isinstance(texts, list) and len(texts) < _FEW_TEXTS else usable_cores()
     matrix = np.ascontiguousarray(vectors.matrix)
     matrix.flags.writeable = False
-    corpus = (source if isinstance(source, Corpus) else Corpus(source)).replace(tokenizer=vectors.tokenizer, **reading)
-    if corpus.group_by is not None:
+    source = open_source(texts, tokenizer=vectors.tokenizer, **reading)
+    if source.is_grouped:
         raise SettingsError("`embed` could not say which row is which group's. Give a list of items for each group.")
 
     def jobs() -> Iterator[tuple[Array, Array, FloatArray]]:
-        known = None
-        for table, numbers in Encoder(vectors.tokenizer, threads).encode(Reader(corpus)):
-            known = known if known and known.table is table else _TokenRows(vectors, table)
-            known.catch_up()
-            for part in np.split(numbers, np.flatnonzero(numbers == NEWLINE)[_TEXTS_AT_ONCE::_TEXTS_AT_ONCE] + 1):
+        known = _TokenRows(vectors)
+        for block in Encoder(vectors.tokenizer, threads).encode(source.blocks(seed=0)):
+            known.add(block)
+            text_ends = np.flatnonzero(block.numbers == NEWLINE) + 1
+            for part in np.split(block.numbers, text_ends[_TEXTS_AT_ONCE::_TEXTS_AT_ONCE]):
                 yield part, known.rows, known.built
 
     def add_up(job: tuple[Array, Array, FloatArray]) -> tuple[FloatArray, Array]:
@@ -79,7 +86,7 @@ def embedded_batches(vectors: Vectors, source: Any, **reading: Any) -> Iterator[
         _means(*job, matrix, sums, counts)
         return sums, counts
 
-    # A very long text spans blocks: the last row of each is the start of a text that has not ended yet.
+    # A very long text fills several blocks: the last row of each is the start of a text that has not ended yet.
     held, held_count = np.zeros(vectors.dim, np.float32), 0
     for means, counts in map_ahead(add_up, jobs(), threads):
         if held_count:

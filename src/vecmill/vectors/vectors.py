@@ -15,10 +15,11 @@ from vecmill.arrays import Array, FloatArray
 from vecmill.errors import InputError, SettingsError, UnknownKeyError, plural, quoted, spelled
 from vecmill.files import PathLike
 from vecmill.ids import key_of
-from vecmill.settings import checked
+from vecmill.options.limits import checked_count
+from vecmill.options.reading import TokenizerFunction
 from vecmill.text.keys import close_keys, key_with_title
 from vecmill.text.lexicon import Lexicon
-from vecmill.text.tokenizer import GIVEN, Tokenizer, TokenizerFunction
+from vecmill.text.tokenizer import GIVEN, Tokenizer
 from vecmill.vectors.checksums import Checksums
 from vecmill.vectors.evidence import estimated_dispersion, reliabilities
 from vecmill.vectors.parts import Run, Subwords, TrainingState
@@ -219,7 +220,7 @@ class Vectors:
     def search(self, queries: Array, k: int = 10, exclude: Array | None = None) -> tuple[Array, FloatArray]:
         """For a matrix of queries, the rows of the k nearest keys by cosine alone, and those cosines."""
         queries = self._checked_queries(np.atleast_2d(as_floats(queries)), ndim=2)
-        return nearest_rows(self.matrix, self._scale, queries, checked("k", k, int, 1, 2**62), exclude)
+        return nearest_rows(self.matrix, self._scale, queries, checked_count("k", k), exclude)
 
     @functools.cached_property
     def _by_cosine(self) -> Candidates:
@@ -245,7 +246,7 @@ class Vectors:
                     f"Use {spelled('limit')} or {spelled('among')} instead."
                 )
             counts = self.counts[rows]
-            rows = rows[counts >= checked("min_count", min_count, int, 1, 2**62)]
+            rows = rows[counts >= checked_count("min_count", min_count)]
             if not len(rows):
                 raise SettingsError(
                     f"no candidate was seen {min_count:,} times; the most is {counts.max():,}. "
@@ -265,7 +266,7 @@ class Vectors:
         self, candidates: Candidates, queries: Array, k: int, exclude: list[set[int]]
     ) -> list[list[Neighbour]]:
         """A query of zeros, such as the vector of a text without known words, is near to nothing."""
-        k, found = checked("k", k, int, 1, 2**62), []
+        k, found = checked_count("k", k), []
         rows, cosines = (part.tolist() for part in candidates.nearest(queries, k + len(exclude[0])))
         for is_real, own, *nearest in zip(np.count_nonzero(queries, 1), exclude, rows, cosines, strict=True):
             pairs = zip(*nearest, strict=True) if is_real else ()

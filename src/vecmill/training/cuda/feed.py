@@ -69,7 +69,7 @@ class Feed:
         kept = kept.cumsum(0, dtype=torch.int32)
         subsample[(passages,)](*source, kept, words, lines, True)
         length = kept[-1:].clone()  # Triton would compile again for a pointer of another alignment
-        if self._corpus.baskets:
+        if not self._corpus.is_ordered:
             self._shuffle_lines(words[: int(length)], lines, mixed_seed(span.seed, 0))
 
         each = shape.dilation * shape.shared

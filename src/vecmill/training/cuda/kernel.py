@@ -16,7 +16,7 @@ from vecmill.training.objective import shared_negatives
 CENTRES, TARGETS = 32, 64
 OPTIONS = {"num_warps": 4, "num_stages": 1, "enable_fp_fusion": True}
 _LONGEST_SLICE = 128  # whole rows of 300 would overflow shared memory
-_NEGATIVES_BESIDE_CPU = 1.8  # twice the centres share them: at the defaults, the 22 that have trained well on a card
+_NEGATIVES_BESIDE_CPU = 1.8  # a tile has twice the centres of a CPU's. At the defaults this leaves room for 22
 _FEWEST_NEGATIVES = 16  # of a tile's targets
 _STRIDE = tl.constexpr(1_000_000_007)  # a prime, so that steps of this length reach every tile once
 

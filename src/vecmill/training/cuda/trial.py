@@ -55,7 +55,7 @@ def _tiny_plan(plan: Plan) -> Plan:
     words = np.random.default_rng(0).integers(_ROWS, size=sum(_LINE_LENGTHS), dtype=np.int32)
     vocabulary = Vocabulary(list(map(str, range(_ROWS))), np.bincount(words, minlength=_ROWS))
     ids = np.insert(words, np.cumsum(_LINE_LENGTHS), BREAK)
-    corpus = replace(plan.corpus, ids=ids, vocabulary=vocabulary, tokens=len(words), baskets=False)
+    corpus = replace(plan.corpus, ids=ids, vocabulary=vocabulary, tokens=len(words), is_ordered=True)
     return replace(make_plan(corpus, replace(plan.settings, subsample=0, epochs=1)), offset=plan.offset)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files import PathLike, check_output, expanded, files_in, name_of, open_bytes, suffix_of
-from vecmill.settings import checked
-from vecmill.text.tokenizer import TokenizerFunction
+from vecmill.options.limits import checked_count
+from vecmill.options.reading import TokenizerFunction
 from vecmill.vectors.formats import model
 from vecmill.vectors.formats.overwriting import check_same_format
 from vecmill.vectors.formats.rows import check_width
@@ -92,7 +92,7 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     path = expanded(path)
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
-    vectors = _read(files_in([path])[0], None if limit is None else checked("limit", limit, int, 1, 2**62))
+    vectors = _read(files_in([path])[0], None if limit is None else checked_count("limit", limit))
     if tokenizer is not None:
         vectors.tokenizer = vectors.tokenizer.replaced_by(tokenizer)
     return vectors

@@ -9,7 +9,8 @@ from vecmill.arrays import Array
 from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.errors import InputError
 from vecmill.files import name_of
-from vecmill.settings import LIMITS, Settings
+from vecmill.options.option import checked_options
+from vecmill.options.settings import Settings
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
 from vecmill.vectors.formats.rows import check_width
@@ -85,7 +86,7 @@ def _strings(value: Any) -> list[str]:
 
 def _run(fields: dict[str, Any]) -> Run:
     run = Run(**fields)
-    Settings(**{name: value for name, value in run.settings.items() if name in LIMITS})
+    checked_options(Settings, run.settings)
     counts = run.tokens, run.tokens_in_vocabulary, run.settings["negatives"], len(run.loss)
     if not (all(1 <= count < 2**63 for count in counts) and all(0 <= loss < 1e300 for loss in run.loss)):
         raise ValueError("its record of the run makes no sense")

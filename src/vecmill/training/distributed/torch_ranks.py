@@ -1,6 +1,6 @@
 """Training on many GPUs and machines, with torch.distributed.
 
-Every rank trains its own matrices on its own share of the corpus, and the ranks merge them by merge.py's rule.
+Every rank trains its own matrices on its own portion of the corpus, and the ranks merge them by merge.py's rule.
 Rows are in order of frequency, so the nth row changes about 1/n as often as the first. Each band of rows is
 therefore twice as long as the one before, and is exchanged half as often: all bands cost the same.
 """
@@ -12,29 +12,35 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import torch
 import torch.distributed as dist
 
 from vecmill.arrays import Array
-from vecmill.corpus.share import Share
+from vecmill.corpus.portion import Portion
 from vecmill.errors import SettingsError, TrainingError, spelled
 from vecmill.training.backend import Matrices
+from vecmill.training.distributed.launch import launched_rank
+from vecmill.training.distributed.ranks import Ranks, Status
 from vecmill.training.merge import merged_share
 from vecmill.training.plan import Plan
-from vecmill.training.team import Team, launched_rank
 
 _ROWS_AT_ONCE = 1 << 14
+# More ranks drift further apart. With these, 2 to 16 ranks on Wikipedia score within 1.2 of a single process.
+_BAND_ROWS_A_RANK, _LONGEST_FIRST_BAND = 1024, 8192
+_ROUNDS_A_RANK, _ENOUGH_ROUNDS = 30, 200
 
 
 def rows_due(round_number: int, ranks: int) -> int:
     """How many rows, from the first, are exchanged after this round: one band, two, one, three, one, two..."""
-    first_band = 1024 * min(ranks, 8)  # more ranks drift further apart
-    return first_band * (round_number & -round_number)
+    first_band = min(_BAND_ROWS_A_RANK * ranks, _LONGEST_FIRST_BAND)
+    lowest_set_bit = round_number & -round_number
+    return first_band * lowest_set_bit
 
 
 def fewest_rounds(ranks: int) -> int:
     """In a whole run, however short."""
-    return min(30 * ranks, 200)
+    return min(_ROUNDS_A_RANK * ranks, _ENOUGH_ROUNDS)
 
 
 @contextlib.contextmanager
@@ -48,11 +54,11 @@ def _naming_loss_of_contact() -> Iterator[None]:
         ) from error
 
 
-class Ranks(Team):
+class TorchRanks(Ranks):
     def __init__(self, group: Any, matrix_group: Any) -> None:
         super().__init__()
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
-        self.share = Share(self.rank, self.size, self.gather)
+        self.portion = Portion(self.rank, self.size, self.gather)
         self._group, self._matrix_group = group, matrix_group
         self._agreed: list[torch.Tensor] = []  # each row as it was after its last exchange
 
@@ -67,6 +73,12 @@ class Ranks(Team):
         with _naming_loss_of_contact():
             dist.all_reduce(total, group=self._group)
         return total.numpy()
+
+    def combine(self, status: Status) -> Status:
+        own = [*status.loss, status.checkpoint_due, bool(status.stop_signal), status.stop_signal]
+        *loss, ranks_due, ranks_stopped, signal_sum = self.add_up(np.array(own))
+        stop_signal = int(signal_sum // ranks_stopped) if ranks_stopped else 0  # a launcher sends all the same one
+        return Status(np.array(loss), bool(ranks_due), stop_signal)
 
     def round_tokens(self, plan: Plan, preferred: int) -> int:
         own_work = plan.corpus.tokens * plan.epochs / self.size
@@ -106,7 +118,9 @@ class Ranks(Team):
             dist.all_reduce(message, group=self._matrix_group)
         self.traffic["bytes"] += message.nbytes
         for k in range(2):
-            shares = merged_share(torch.linalg.vector_norm(change.copy_(sums[k]), dim=1).square(), squares[k].float())
+            change.copy_(sums[k])
+            squared_sums = torch.linalg.vector_norm(change, dim=1).square()
+            shares = merged_share(squared_sums, squares[k].float())
             own[k].copy_(agreed[k].addcmul_(change, shares[:, None]))
 
 
@@ -123,9 +137,10 @@ def connected(device: str) -> Iterator[Ranks]:
         if is_ours:
             dist.init_process_group("gloo", timeout=patience)
         # The program's own group may have another timeout, or take only tensors on a GPU.
-        groups = [dist.new_group(backend=name, timeout=patience) for name in ["gloo", "nccl"][: 1 + on_gpu]]
+        backends = ["gloo", "nccl"] if on_gpu else ["gloo"]
+        groups = [dist.new_group(backend=name, timeout=patience) for name in backends]
     try:
-        yield Ranks(groups[0], groups[-1])
+        yield TorchRanks(groups[0], groups[-1])
     finally:
         for group in [None] if is_ours else groups:  # None stands for all
             dist.destroy_process_group(group)

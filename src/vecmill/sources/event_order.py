@@ -1,4 +1,4 @@
-"""Event tables as sequences of items. DuckDB does the sort, and spills to disk when the table is large."""
+"""Putting events in order, group by group. DuckDB does the sort, and spills to disk when the table is large."""
 
 import contextlib
 import tempfile
@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vecmill.corpus.blocks import Block, token_block
-from vecmill.corpus.fingerprints import GroupTally, fingerprints_of
-from vecmill.corpus.source import Corpus
 from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
 from vecmill.files import scratch_folder
 from vecmill.ids import WHOLE_NUMBER, sql_without_point
 from vecmill.machine import usable_cores
+from vecmill.options.reading import Reading
+from vecmill.sources.blocks import Tokens
+from vecmill.sources.location import Location
 from vecmill.tables.columns import as_text
 from vecmill.tables.table import Table
-from vecmill.tables.times import gap_length, has_unit, time_expression
+from vecmill.tables.times import Gap, gap_length, has_unit, time_expression
 
 _ROWS_AT_ONCE = 1 << 17
 _MILLISECONDS_FROM = 1e11  # as seconds since 1970, this would be the year 5138
@@ -28,19 +28,19 @@ _NULLS = ("", "NULL", r"\N", "#N/A")
 _NULLS_AMONG_NUMBERS = (*_NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "-")
 
 
-def _columns(table: Table, corpus: Corpus) -> list[str]:
-    group = table.find(str(corpus.group_by), spelled("group_by"))
-    time = [] if corpus.order_by is None else [table.find(corpus.order_by, spelled("order_by"))]
+def _columns(table: Table, reading: Reading) -> list[str]:
+    group = table.find(str(reading.group_by), spelled("group_by"))
+    time = [] if reading.order_by is None else [table.find(reading.order_by, spelled("order_by"))]
     others = [name for name in table.names if name not in (group, *time)]
-    if corpus.column is None and len(others) != 1:
+    if reading.column is None and len(others) != 1:
         raise InputError(
             f"{table.name} does not show which column holds the items. "
             f"Choose with {spelled('column')}: {listed(others)}."
         )
-    return [group, others[0] if corpus.column is None else table.find(corpus.column, spelled("column")), *time]
+    return [group, others[0] if reading.column is None else table.find(reading.column, spelled("column")), *time]
 
 
-def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:
+def _load(database: duckdb.DuckDBPyConnection, location: Location, reading: Reading) -> str:
     """Fill the table `cells`, and return a name for the source."""
     database.execute("CREATE TABLE cells (owner VARCHAR, item VARCHAR, time VARCHAR)")
     name = "the table"
@@ -51,13 +51,16 @@ def _load(database: duckdb.DuckDBPyConnection, corpus: Corpus) -> str:
             database.from_arrow(pa.concat_tables(pending)).insert_into("cells")
         pending.clear()
 
-    for table in corpus.parts():
-        assert isinstance(table, Table)  # as `group_by` is set
-        names, name = _columns(table, corpus), table.name
+    for table in location.tables(reading.encoding):
+        names, name = _columns(table, reading), table.name
         for batch in table.columns(*names):
-            what = (f"column {quoted(column)} of {name}" for column in names)
-            cells = [pc.utf8_trim_whitespace(as_text(*pair)) for pair in zip(batch, what, strict=True)]
-            pending.append(pa.table([*cells, pa.nulls(len(cells[0]), pa.string())][:3], ["owner", "item", "time"]))
+            texts = [
+                pc.utf8_trim_whitespace(as_text(cells, f"column {quoted(column)} of {name}"))
+                for column, cells in zip(names, batch, strict=True)
+            ]
+            if reading.order_by is None:
+                texts.append(pa.nulls(len(texts[0]), pa.string()))
+            pending.append(pa.table(texts, ["owner", "item", "time"]))
             if sum(map(len, pending)) >= _ROWS_AT_ONCE:
                 flush()
     flush()
@@ -92,7 +95,8 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
 
 def _complete_events(database: duckdb.DuckDBPyConnection, name: str, timed: bool) -> None:
     """Make the view `events`, of the rows that lack nothing."""
-    (owner, no_owner), (item, no_item) = _ids(database, "owner", name), _ids(database, "item", name)
+    owner, no_owner = _ids(database, "owner", name)
+    item, no_item = _ids(database, "item", name)
     nulls = [no_owner, no_item, *([_is_null("time", _NULLS_AMONG_NUMBERS)] if timed else [])]
     lacking, blank = " OR ".join(nulls), " AND ".join(nulls)
     ((complete, incomplete),) = database.execute(
@@ -110,23 +114,23 @@ def _complete_events(database: duckdb.DuckDBPyConnection, name: str, timed: bool
     )
 
 
-def _query(database: duckdb.DuckDBPyConnection, corpus: Corpus, name: str, seed: int) -> str:
-    if corpus.order_by is not None:
-        what = f"column {quoted(corpus.order_by)} of {name}"
-        time = time_expression(database, what, corpus.time_format, needs_unit=has_unit(corpus.gap))
+def _query(database: duckdb.DuckDBPyConnection, reading: Reading, name: str, seed: int, repeats: bool) -> str:
+    if reading.order_by is not None:
+        what = f"column {quoted(reading.order_by)} of {name}"
+        time = time_expression(database, what, reading.time_format, needs_unit=has_unit(reading.gap))
         rows = f"SELECT owner, item, {time} AS moment FROM events"
-    elif corpus.baskets:
+    elif not repeats:
         rows = "SELECT DISTINCT owner, item, 0 AS moment FROM events"
     else:
         rows = "SELECT owner, item, position AS moment FROM events"
     # Ties are shuffled, the same way for any order of the rows: exports often list them by item id.
     order = f"moment, hash(owner, item, {seed:d}::UBIGINT), item"
     group = f"OVER (PARTITION BY owner ORDER BY {order} ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)"
-    held_out = f"QUALIFY count(*) {group} >= {corpus.hold_out:d}" if corpus.hold_out else ""
+    held_out = f"QUALIFY count(*) {group} >= {reading.hold_out:d}" if reading.hold_out else ""
     return f"SELECT owner, item, moment::DOUBLE FROM ({rows}) {held_out} ORDER BY owner, {order}"
 
 
-def _gap_in_own_unit(gap: str | float | None, times: np.ndarray) -> float:
+def _gap_in_own_unit(gap: Gap | None, times: np.ndarray) -> float:
     if gap is None:
         return np.inf
     length, latest = gap_length(gap), float(np.abs(times).max())
@@ -156,20 +160,19 @@ def _database() -> Iterator[duckdb.DuckDBPyConnection]:
             ) from error
 
 
-def event_blocks(corpus: Corpus, seed: int, groups: GroupTally) -> Iterator[Block]:
-    if corpus.gap is not None:
-        gap_length(corpus.gap)  # refuses a wrong one before any reading
+def event_blocks(location: Location, reading: Reading, seed: int, repeats: bool) -> Iterator[Tokens]:
+    if reading.gap is not None:
+        gap_length(reading.gap)  # refuses a wrong one before any reading
     with _database() as database:
-        name = _load(database, corpus)
-        _complete_events(database, name, timed=corpus.order_by is not None)
-        query = _query(database, corpus, name, seed)
+        name = _load(database, location, reading)
+        _complete_events(database, name, timed=reading.order_by is not None)
+        query = _query(database, reading, name, seed, repeats)
         last_owner, last_time = None, 0.0
         for batch in database.sql(query).arrow(_ROWS_AT_ONCE):
             owners, items, times = batch[0], batch[1].cast(pa.large_string()), batch[2].to_numpy()
             changes = pc.not_equal(owners[1:], owners[:-1]).to_numpy(zero_copy_only=False)
-            is_first = np.r_[owners[0].as_py() != last_owner, changes]
-            groups.add(fingerprints_of(token_block(items, np.zeros(0, np.int64))), np.flatnonzero(is_first))
-            is_first |= np.diff(times, prepend=last_time) > _gap_in_own_unit(corpus.gap, times)
+            starts_group = np.r_[owners[0].as_py() != last_owner, changes]
+            follows_gap = np.diff(times, prepend=last_time) > _gap_in_own_unit(reading.gap, times)
             last_owner, last_time = owners[-1].as_py(), times[-1]
-            yield token_block(items, np.flatnonzero(is_first))
-        yield token_block(pa.array([], pa.large_string()), np.zeros(1, np.int64))
+            yield Tokens(items, np.flatnonzero(starts_group | follows_gap), np.flatnonzero(starts_group))
+        yield Tokens(pa.array([], pa.large_string()), breaks=np.zeros(1, np.int64))

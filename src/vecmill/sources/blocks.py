@@ -1,16 +1,13 @@
 """A block is the unit of reading: about a megabyte of text, or of ready-made tokens.
 
-In both kinds, "\n" ends a sequence. A block of text ends between two tokens, but not always at the end of a line.
+In text, "\\n" ends a sequence. A block of text ends between two tokens, but not always at the end of a line.
 """
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from vecmill.arrays import Array
-from vecmill.corpus.strings import Strings, from_offsets, with_newlines
 from vecmill.errors import InputError
 from vecmill.files import open_text
 from vecmill.text.markup import one_line, without_markup
@@ -18,16 +15,27 @@ from vecmill.text.markup import one_line, without_markup
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Block = bytes | Strings
 BLOCK_BYTES = 1 << 20
 LONGEST_PIECE = 256 << 20  # bytes without any space or line break
 _LAST_RESORT_CUTS = (b" ", b"\t", "。".encode(), "\u3000".encode())
 
 
+class Tokens(NamedTuple):
+    """Tokens or ids that are taken exactly as they are. A sequence may go on in the next block."""
+
+    tokens: "pa.LargeStringArray"
+    breaks: Array  # a sequence ends before each of these positions
+    group_starts: Array | None = None  # for events: where each user's begin, which a model remembers them by
+
+
+Block = bytes | Tokens
+
+
 def _cut(data: bytes) -> int:
     """Where to end a block: after its last line, or failing that, its last space. Never inside a CRLF."""
-    if end := data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1:
-        return end
+    after_line = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    if after_line:
+        return after_line
     return max((data.rfind(mark) + len(mark) for mark in _LAST_RESORT_CUTS if mark in data), default=0)
 
 
@@ -43,8 +51,9 @@ def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
         last = b"\n"
         while data := stream.read(BLOCK_BYTES):
             if end := _cut(data):
-                yield (last := _clean(b"".join([*held, memoryview(data)[:end]])))
+                last = _clean(b"".join([*held, memoryview(data)[:end]]))
                 held = []
+                yield last
             held.append(data[end:])
             if len(held) * BLOCK_BYTES > LONGEST_PIECE:
                 raise InputError(
@@ -67,13 +76,3 @@ def text_blocks(texts: Iterable[str]) -> Iterator[bytes]:
             lines, length = [], 0
     if lines:
         yield _clean("\n".join([*lines, ""]).encode(errors="replace"))
-
-
-def token_block(tokens: "pa.LargeStringArray", sequence_ends: Array) -> Strings:
-    """Tokens exactly as given. An empty one is no token, and neither is a bare line break."""
-    _, offsets, data = tokens.buffers()
-    offsets = np.frombuffer(offsets, np.int64)[tokens.offset : tokens.offset + len(tokens) + 1]
-    strings = from_offsets(memoryview(data or b"")[offsets[0] : offsets[-1]], offsets - offsets[0])
-    lengths = strings.ends - strings.starts
-    real = lengths > (strings.data[strings.starts] == ord("\n"))
-    return with_newlines(strings.select(real), np.r_[0, np.cumsum(real)][sequence_ends])

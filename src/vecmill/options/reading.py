@@ -1,0 +1,48 @@
+"""The options that say how a source is read."""
+
+import datetime
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from vecmill.options.option import EVENTS, READING, Option
+
+TokenizerName = Literal["words", "tweet", "whitespace"]
+TokenizerFunction = Callable[[str], Iterable[str]]
+Column = str | int  # a frame's columns may be numbers
+
+
+@dataclass(kw_only=True, eq=False)
+class Tokenizing:
+    tokenizer: Annotated[TokenizerName | TokenizerFunction, Option(READING, "How text is split into tokens.")] = "words"
+    keep_case: Annotated[bool, Option(READING, "Do not lower-case.")] = False
+    simplify_chinese: Annotated[bool, Option(READING, "Fold traditional characters into simplified.")] = False
+
+
+@dataclass(kw_only=True, eq=False)
+class Reading(Tokenizing):
+    encoding: Annotated[
+        str | None,
+        Option(READING, "The encoding of texts and tables.", unset="UTF-8, UTF-16 or Windows-1252", defines_run=False),
+    ] = None
+    column: Annotated[
+        Column | None, Option(READING, "The table's column of texts or items.", unset="the only one that fits")
+    ] = None
+    group_by: Annotated[Column | None, Option(EVENTS, "The column, such as a user, whose rows form one sequence.")] = (
+        None
+    )
+    order_by: Annotated[
+        Column | None, Option(EVENTS, "The column of times, as numbers or dates.", unset="file order", needs="group_by")
+    ] = None
+    time_format: Annotated[
+        str | None, Option(EVENTS, "For dates that are ambiguous, such as %d/%m/%Y.", needs="order_by")
+    ] = None
+    gap: Annotated[
+        str | float | datetime.timedelta | None,
+        Option(EVENTS, "A longer pause, such as 30m, starts a new sequence.", needs="order_by"),
+    ] = None
+    baskets: Annotated[bool, Option(EVENTS, "Sequences are unordered sets.")] = False
+    hold_out: Annotated[
+        int,
+        Option(EVENTS, "Keep each group's last events for a test.", limits=(0, 10_000), needs="group_by", metavar="N"),
+    ] = 0

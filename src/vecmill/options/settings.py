@@ -1,0 +1,51 @@
+"""The options that say what is learned, and with what. None is left for the source, the corpus or the machine."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from vecmill.options.limits import UNLIMITED
+from vecmill.options.option import MODEL, RUNNING, Option
+
+WORD_WINDOW, ITEM_WINDOW = 5, 20
+_FITTED = "to fit the corpus"
+
+
+@dataclass(kw_only=True, eq=False)
+class Settings:
+    dim: Annotated[int, Option(MODEL, "Numbers in each vector.", limits=(1, 8192), changes_pairs=False)] = 100
+    window: Annotated[
+        int | None,
+        Option(MODEL, "The farthest context.", limits=(1, 1000), unset=f"{WORD_WINDOW}; {ITEM_WINDOW} for items"),
+    ] = None
+    negatives: Annotated[
+        int, Option(MODEL, "Random keys to contrast each pair with.", limits=(1, 1000), changes_pairs=False)
+    ] = 5
+    min_count: Annotated[int, Option(MODEL, "Rarer keys get no vector.", limits=(1, UNLIMITED))] = 5
+    max_vocabulary: Annotated[
+        int | None, Option(MODEL, "Keep only so many keys.", limits=(1, 2**31 - 3), unset="all")
+    ] = None
+    epochs: Annotated[
+        int | None, Option(MODEL, "Passes over the corpus.", limits=(1, 100_000), unset=_FITTED, changes_pairs=False)
+    ] = None
+    learning_rate: Annotated[
+        float | None,
+        Option(MODEL, "The first rate; it falls to zero.", limits=(1e-9, 1000), unset=_FITTED, changes_pairs=False),
+    ] = None
+    subsample: Annotated[
+        float | None, Option(MODEL, "Thin out keys more frequent than this; 0 keeps all.", limits=(0, 1), unset=_FITTED)
+    ] = None
+    negative_exponent: Annotated[
+        float, Option(MODEL, "Negatives are drawn by count to this power.", limits=(-2, 2), changes_pairs=False)
+    ] = 0.75
+    phrases: Annotated[bool, Option(MODEL, "Join collocations, such as new_york.")] = False
+    subwords: Annotated[bool, Option(MODEL, "Use spelling too, so unseen words get vectors.", changes_pairs=False)] = (
+        False
+    )
+    reproducible: Annotated[bool, Option(RUNNING, "The same bits on any number of threads.")] = False
+    seed: Annotated[int, Option(RUNNING, "For all random choices.", limits=(0, 2**64 - 1))] = 0
+    threads: Annotated[
+        int | None, Option(RUNNING, "CPU threads.", limits=(1, 4096), unset="every usable core", defines_run=False)
+    ] = None
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"], Option(RUNNING, "Where to train.", defines_run=False, changes_pairs=False)
+    ] = "auto"

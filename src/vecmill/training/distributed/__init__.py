@@ -1,0 +1,1 @@
+"""Training on several processes, each of which is a rank."""
