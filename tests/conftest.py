@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import vecmill
+from vecmill.analysis.datasets import python_documentation
 from vecmill.arrays import BREAK, UNKNOWN
 from vecmill.cli import app
 from vecmill.corpus.encoded import encode
@@ -120,3 +122,38 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the benchmark data is not beside the checkout")
     return folder
+
+
+MANUALS_WORDS = {"t0w0": "paris", "t1w0": "king", "t1w1": "woman", "t1w2": "man", "t2w0": "tea", "t2w1": "coffee"}
+
+
+@pytest.fixture
+def folder(planted, write, tmp_path, monkeypatch):
+    """A working folder of small made-up files, with the names that the examples use."""
+    for seed, name in enumerate(["corpus.txt", "later.txt"]):
+        text = "\n".join(planted.lines(topics=25, seed=seed))
+        write(name, re.sub(r"\w+", lambda word: MANUALS_WORDS.get(word[0], word[0]), text))
+    write("questions-words.txt", "man king woman tea\n")
+    write(
+        "tweets.csv",
+        "label,text\n"
+        + "".join(f"{'neg' if line[1] == '0' else 'pos'},{line}\n" for line in planted.lines(300, topics=2)),
+    )
+    write(
+        "ratings.csv",
+        "userId,movieId,rating,timestamp\n" + "".join(f"{k // 20},{k * 7 % 50},3,{k}\n" for k in range(2000)),
+    )
+    write("movies.csv", "movieId,title\n1,Toy Story (1995)\n")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def documentation():
+    """Real text: the demo's corpus, as paragraphs."""
+    return list(python_documentation())
+
+
+@pytest.fixture(scope="session")
+def documentation_model(documentation):
+    return vecmill.train(documentation, reproducible=True)

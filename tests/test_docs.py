@@ -8,33 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from vecmill.vectors.formats.registry import FORMATS
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NAMES = {"t0w0": "paris", "t1w0": "king", "t1w1": "woman", "t1w2": "man", "t2w0": "tea", "t2w1": "coffee"}
 
 
 def examples(page):
     return re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-
-
-@pytest.fixture
-def folder(planted, write, tmp_path, monkeypatch):
-    for seed, name in enumerate(["corpus.txt", "later.txt"]):
-        text = "\n".join(planted.lines(topics=25, seed=seed))
-        write(name, re.sub(r"\w+", lambda word: NAMES.get(word[0], word[0]), text))
-    write("questions-words.txt", "man king woman tea\n")
-    write(
-        "tweets.csv",
-        "label,text\n"
-        + "".join(f"{'neg' if line[1] == '0' else 'pos'},{line}\n" for line in planted.lines(300, topics=2)),
-    )
-    write(
-        "ratings.csv",
-        "userId,movieId,rating,timestamp\n" + "".join(f"{k // 20},{k * 7 % 50},3,{k}\n" for k in range(2000)),
-    )
-    write("movies.csv", "movieId,title\n1,Toy Story (1995)\n")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
@@ -64,3 +45,9 @@ def test_the_pytorch_recipe_learns_once_it_is_mended(folder, command):
     published, mended = map(float, re.findall(r"loss ([\d.]+)", output))
     assert mended < 5 < 9 < published
     assert (folder / "loss.png").stat().st_size
+
+
+def test_the_manual_lists_every_format():
+    rows = re.findall(r"^\| `([\w-]+)` \|([^|]*)\|", (ROOT / "docs/formats.md").read_text("utf-8"), re.MULTILINE)
+    listed = {name: tuple(re.findall(r"`(\.\w+)`", suffixes)) for name, suffixes in rows}
+    assert {format.name: format.suffixes for format in FORMATS}.items() <= listed.items()

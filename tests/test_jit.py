@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+import vecmill.compile_cache
 import vecmill.jit
 
 KERNEL = """
@@ -32,7 +33,8 @@ def package(tmp_path, write):
     write("vecmill/__init__.py", "")
     write("vecmill/part/kernel.py", KERNEL)
     write("vecmill/part/steps.py", "from vecmill.jit import helper\n@helper\ndef step(x):\n    return x + 1\n")
-    shutil.copy(vecmill.jit.__file__, tmp_path / "vecmill")
+    for module in (vecmill.jit, vecmill.compile_cache, vecmill.errors):
+        shutil.copy(module.__file__, tmp_path / "vecmill")
     write("vecmill/arrays.py", "")
     write("vecmill/intrinsics.py", "")
     write("vecmill/elsewhere.py", "OFFSET = 0")
@@ -127,3 +129,22 @@ def test_a_full_disk_or_a_damaged_cache_only_costs_a_compile(package):
         content = entry.read_bytes()
         entry.write_bytes(content[:400] + bytes(1000) + content[1400:])  # inside the machine code
     assert [run(package), run(package)] == ["2 miss", "2 hit"]
+
+
+CHANGES_IN_NUMBA = {
+    "the class is gone": "own = vars(caching).pop('FunctionCache'); import vecmill.jit; caching.FunctionCache = own",
+    "it takes another argument": "caching.Cache.__init__ = lambda self, function, more: None",
+    "its store has another name": (
+        "init = caching.Cache.__init__\n"
+        "caching.Cache.__init__ = lambda self, f: init(self, f) or delattr(self, '_cache_file')"
+    ),
+    "loading has another name": "del caching.Cache._load_overload",
+    "saving wants more of the store": "caching.Cache._save_overload = lambda self, *_: self._cache_file.lock()",
+}
+
+
+@pytest.mark.parametrize("change", CHANGES_IN_NUMBA)
+def test_if_numbas_private_classes_change_code_runs_without_the_cache_and_says_so_once(package, change):
+    program = f"from numba.core import caching\n{CHANGES_IN_NUMBA[change]}\n{PROGRAM}kernel_for(2)(1)"
+    result, said = start(package, program=program, stderr=subprocess.PIPE).communicate()
+    assert (result, said.count("has changed its cache")) == ("2 miss\n", 1)

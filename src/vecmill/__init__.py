@@ -4,31 +4,39 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from vecmill import errors as errors
-
-if TYPE_CHECKING:
-    from vecmill.errors import VecmillError as VecmillError
-    from vecmill.sources.corpus import Corpus as Corpus
-    from vecmill.training.train import train as train
-    from vecmill.vectors.formats import load as load
-    from vecmill.vectors.vectors import Vectors as Vectors
+from vecmill.errors import VecmillError
 
 __version__ = "0.2.0.dev0"
+__all__ = ["Corpus", "VecmillError", "Vectors", "classify", "compare", "evaluate", "load", "plot", "train"]
 
-# Each name is imported on first use, so that looking up a neighbour never waits for Numba.
-_HOMES = {
-    "Corpus": "sources.corpus",
-    "VecmillError": "errors",
-    "Vectors": "vectors.vectors",
-    "load": "vectors.formats",
-    "train": "training.train",
-}
-__all__ = list(_HOMES)
+if TYPE_CHECKING:
+    from vecmill.analysis.classification import classify
+    from vecmill.analysis.comparison import compare
+    from vecmill.analysis.evaluation import evaluate
+    from vecmill.analysis.plots import plot
+    from vecmill.sources.corpus import Corpus
+    from vecmill.training.train import train
+    from vecmill.vectors.loading import load
+    from vecmill.vectors.vectors import Vectors
+else:
+    # Each name is imported on first use, so that looking up a neighbour never waits for Numba.
+    _HOMES = {
+        "classify": "analysis.classification",
+        "compare": "analysis.comparison",
+        "evaluate": "analysis.evaluation",
+        "plot": "analysis.plots",
+        "Corpus": "sources.corpus",
+        "train": "training.train",
+        "load": "vectors.loading",
+        "Vectors": "vectors.vectors",
+    }
 
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES:
+            return getattr(importlib.import_module(f"vecmill.{_HOMES[name]}"), name)
+        from vecmill.options.hints import advice
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'vecmill' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"vecmill.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'vecmill' has no attribute {name!r}.{advice(name, __all__)}")
 
 
 def __dir__() -> list[str]:

@@ -46,6 +46,20 @@ class TextVectorizer(TransformerMixin, BaseEstimator, Tokenizing, Settings):
     options: dict[str, Any] | None = None
 
     def fit(self, X: Any, y: Any = None) -> "TextVectorizer":
+        """Train vectors on the texts, unless some were given.
+
+        Args:
+            X: One column of texts or token lists.
+            y: Ignored.
+
+        Returns:
+            This vectorizer, which now has `vectors_`.
+
+        Example:
+            >>> from vecmill.sklearn import TextVectorizer
+            >>> TextVectorizer(dim=16).fit(["tea or coffee", "king and queen"] * 100).vectors_.dim
+            16
+        """
         # Only what was changed is passed on, so that a model to start from, or given vectors, keep the rest.
         vectors, settings = self.vectors, changed_options(self) | (self.options or {})
         if vectors is None:
@@ -60,14 +74,57 @@ class TextVectorizer(TransformerMixin, BaseEstimator, Tokenizing, Settings):
         return self
 
     def transform(self, X: Any) -> FloatArray:
+        """The mean of each text's vectors.
+
+        Args:
+            X: One column of texts or token lists.
+
+        Returns:
+            A float32 matrix with a row for each text.
+
+        Example:
+            >>> from vecmill.sklearn import TextVectorizer
+            >>> vectorizer = TextVectorizer(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+            >>> vectorizer.fit([]).transform(["tea or coffee"]).tolist()
+            [[3.5, 3.5]]
+        """
         check_is_fitted(self)
         return self.vectors_.embed(each_sample(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> FloatArray:
+        """`fit`, then `transform`.
+
+        Args:
+            X: One column of texts or token lists. An iterator will do.
+            y: Ignored.
+
+        Returns:
+            A float32 matrix with a row for each text.
+
+        Example:
+            >>> from vecmill.sklearn import TextVectorizer
+            >>> vectorizer = TextVectorizer(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+            >>> vectorizer.fit_transform(iter(["tea"])).tolist()
+            [[4.0, 3.0]]
+        """
         X = list(X) if isinstance(X, Iterator) else X  # it is read twice
         return self.fit(X).transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Names for the columns of `transform`'s result.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            An array with a name for each dimension.
+
+        Example:
+            >>> from vecmill.sklearn import TextVectorizer
+            >>> vectorizer = TextVectorizer(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+            >>> vectorizer.fit([]).get_feature_names_out().tolist()
+            ['textvectorizer0', 'textvectorizer1']
+        """
         check_is_fitted(self)
         return np.array([f"textvectorizer{k}" for k in range(self.vectors_.dim)], object)
 

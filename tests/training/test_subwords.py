@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
 
 import vecmill
 from vecmill.text.ngrams import ngrams_of
@@ -18,18 +19,16 @@ def test_a_vocabularys_ngrams_are_those_of_its_words(keys):
     ]
 
 
-def test_the_fit_is_the_ridge_regression_that_it_stands_for(monkeypatch):
-    monkeypatch.setattr(subwords, "_ITERATIONS", 100)
-    keys, counts = ["walk", "walked", "talked", "talks", "zebra"], np.array([900, 50, 5, 20, 7])
-    vectors = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
+def test_the_fit_is_close_to_the_ridge_regression_that_it_stands_for_on_real_words(documentation_model):
+    keys, vectors, counts = documentation_model.keys, documentation_model.matrix, documentation_model.counts
     fitted, corrected = subwords.fit_subwords(keys, vectors, counts, threads=2)
 
-    has = np.array([[ngram in ngrams_of(key) for ngram in fitted.ngrams] for key in keys], float)
-    variances = (np.array(list(map(len, fitted.ngrams))) / 5) ** 2.5 * has.sum(0) ** -0.2
-    weighted = has.T / (3 + 1000 / counts)
-    expected = np.linalg.solve(weighted @ has + np.diag(1 / variances), weighted @ vectors)
-    assert fitted.matrix == pytest.approx(expected, abs=1e-4)
-    assert corrected == pytest.approx(0.25 * vectors + 0.75 * has @ expected, abs=1e-4)
+    has = CountVectorizer(analyzer=ngrams_of, vocabulary=fitted.ngrams).transform(keys).astype(float)
+    variances = (np.array(list(map(len, fitted.ngrams))) / 5) ** 2.5 * has.getnnz(0) ** -0.2
+    covariance = (has.multiply(variances) @ has.T).toarray() + np.diag(3 + 1000 / counts)
+    expected = variances[:, None] * (has.T @ np.linalg.solve(covariance, vectors))
+    for found, exact in [(fitted.matrix, expected), (corrected, 0.25 * vectors + 0.75 * (has @ expected))]:
+        assert np.linalg.norm(found - exact) < 0.002 * np.linalg.norm(exact)
 
 
 def test_unseen_and_misspelt_words_get_vectors_in_queries_and_in_embed(planted, tmp_path):

@@ -56,15 +56,15 @@ def with_damaged_bytes(content, count):
         yield content[:at] + new + content[at + chance.choice([1, 1, 1, 1, 0, 9, len(content)]) :]
 
 
-def with_odd_fields(path, *places):
-    for place, value in itertools.product(places, ODD):
+def with_odd_field(path, place):
+    for value in ODD:
         description, tensors = parts_of(path)
         *parents, last = (int(name) if name.isdigit() else name for name in place.split("."))
         functools.reduce(operator.getitem, parents, description)[last] = value
         yield packed(description, tensors)
 
 
-def check_tables(vectors):
+def check_shapes(vectors):
     """Compiled code trusts these shapes."""
     assert np.isfinite(vectors.matrix).all()
     assert vectors.matrix.shape == (len(vectors.keys), vectors.dim)
@@ -73,28 +73,64 @@ def check_tables(vectors):
     assert not vectors.subwords or vectors.subwords.matrix.shape == (len(vectors.subwords.ngrams), vectors.dim)
 
 
+def accepted(use, contents, refusal=InputError):
+    """The result for each content that is not refused, by its place among them."""
+    results = {}
+    for number, content in enumerate(contents):
+        with contextlib.suppress(refusal), warnings.catch_warnings(action="ignore", category=VecmillWarning):
+            results[number] = use(content)
+    return results
+
+
 @pytest.mark.parametrize("format", ["vecmill", "word2vec", "word2vec-binary", "glove", "parquet"])
 def test_damaged_bytes_in_a_vector_file(load, tmp_path, format):
-    vecmill.load(MODEL).save(tmp_path / "sound", format)
-    for content in with_damaged_bytes((tmp_path / "sound").read_bytes(), 400):
-        with contextlib.suppress(InputError), warnings.catch_warnings(action="ignore", category=VecmillWarning):
-            check_tables(load(content))
+    (sound := vecmill.load(MODEL)).save(tmp_path / "sound", format)
+    content = (tmp_path / "sound").read_bytes()
+    assert np.array_equal(load(content).matrix, sound.matrix)
+    loaded = accepted(load, with_damaged_bytes(content, 400))
+    assert 0 < len(loaded) < 400
+    for vectors in loaded.values():
+        check_shapes(vectors)
+        if format == "vecmill":  # with its checksums, only damage to what queries do not use gets through
+            assert (vectors.keys, vectors.matrix.tolist()) == (sound.keys, sound.matrix.tolist())
 
 
-def test_odd_fields_in_a_model(load):
-    run = "run.tokens", "run.tokens_in_vocabulary", "run.loss", "run.loss.5", "run.settings", "run.settings.negatives"
-    for content in with_odd_fields(MODEL, "version", "output_share", "tokenizer", "tokenizer.keep_case", "run", *run):
-        with contextlib.suppress(InputError):
-            doubts(vectors := load(content))
-            check_tables(vecmill.train(FIXTURES / "corpus.txt", start_from=vectors, epochs=1))
+MODEL_FIELDS = {  # and the odd values that can stand there
+    "version": [], "output_share": [], "tokenizer": [], "tokenizer.keep_case": ODD, "run": [None, []], "run.tokens": [],
+    "run.tokens_in_vocabulary": [], "run.loss": [], "run.loss.5": [], "run.settings": [], "run.settings.negatives": [],
+}  # fmt: skip
 
 
-def test_odd_fields_and_damaged_bytes_in_a_checkpoint(resume):
-    odd = with_odd_fields(CHECKPOINT, "options", "position", "position.0", "position.2", "losses", "losses.0.1")
-    for content in itertools.chain(odd, with_damaged_bytes(CHECKPOINT.read_bytes(), 100)):
-        with contextlib.suppress(VecmillError):
-            check_tables(vectors := resume(content))
-            assert np.isfinite(vectors.run.loss).all()
+@pytest.mark.parametrize("place", MODEL_FIELDS)
+def test_an_odd_field_in_a_model_is_refused_unless_the_model_still_trains(load, place):
+    assert len(load(packed(*parts_of(MODEL)))) == 13
+    loaded = accepted(load, with_odd_field(MODEL, place))
+    assert [ODD[number] for number in loaded] == list(MODEL_FIELDS[place])
+    for vectors in loaded.values():
+        doubts(vectors)
+        check_shapes(vecmill.train(FIXTURES / "corpus.txt", start_from=vectors, epochs=1))
+
+
+CHECKPOINT_FIELDS = {
+    "options": [{"a": 1}], "position": [], "position.0": [], "position.2": [10**400], "losses": [], "losses.0.1": [],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("place", CHECKPOINT_FIELDS)
+def test_an_odd_field_in_a_checkpoint_is_refused_unless_the_run_still_ends_well(resume, place):
+    sound = resume(packed(*parts_of(CHECKPOINT)))
+    resumed = accepted(resume, with_odd_field(CHECKPOINT, place))
+    assert [ODD[number] for number in resumed] == CHECKPOINT_FIELDS[place]
+    for vectors in resumed.values():
+        assert vectors.run.loss[-1] == pytest.approx(sound.run.loss[-1], rel=0.1)
+
+
+def test_damaged_bytes_in_a_checkpoint_without_checksums(resume):
+    resumed = accepted(resume, with_damaged_bytes(CHECKPOINT.read_bytes(), 100), refusal=VecmillError)
+    assert 0 < len(resumed) < 100
+    for vectors in resumed.values():
+        check_shapes(vectors)
+        assert np.isfinite(vectors.run.loss).all()
 
 
 @pytest.mark.parametrize("name", ["keys", "ngrams", "phrases"])
@@ -108,7 +144,7 @@ def test_strings_that_are_none_are_refused(load, name, first):
 
 
 @pytest.mark.parametrize("name", ["vectors", "ngram_vectors", "outputs", "mean"])
-def test_a_table_with_a_nan_is_refused_when_it_is_used(load, name):
+def test_a_tensor_with_a_nan_is_refused_when_it_is_used(load, name):
     description, tensors = parts_of(MODEL)
     tensors[name][..., 0] = np.nan
     with pytest.raises(InputError, match="not finite"):

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 import vecmill
 from vecmill.errors import InputError, VecmillWarning
 from vecmill.vectors.formats import word2vec_reader
+from vecmill.vectors.formats.registry import FORMATS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEA, JAM = struct.pack("<2f", 1, 0.5), struct.pack("<2f", -1, 0.25)
@@ -251,3 +252,14 @@ def test_any_file_is_read_soundly_or_refused_in_our_words(write, parts):
 def test_a_name_that_promises_another_format_is_refused(model, tmp_path):
     with pytest.raises(vecmill.VecmillError, match=r"not written as \.npy"):
         model.save(tmp_path / "vectors.NPY")
+
+
+@pytest.mark.parametrize("format", FORMATS, ids=lambda format: format.name)
+def test_every_format_replaces_its_own_files_and_no_other_formats(model, tmp_path, format):
+    for other in FORMATS:
+        model.save(path := tmp_path / other.name, other.name)
+        if other is format:
+            model.save(path, format.name)
+            continue
+        with pytest.raises(InputError, match=f"is not a {format.name} vector file"):
+            model.save(path, format.name)

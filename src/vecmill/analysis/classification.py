@@ -15,16 +15,6 @@ from vecmill.tables.opening import open_table
 from vecmill.tables.table import text_columns
 from vecmill.vectors.vectors import Vectors
 
-require("sklearn", "sklearn", "classify")
-
-from sklearn.feature_extraction.text import TfidfTransformer  # noqa: E402
-from sklearn.linear_model import LogisticRegression  # noqa: E402
-from sklearn.metrics import accuracy_score, f1_score  # noqa: E402
-from sklearn.pipeline import make_pipeline  # noqa: E402
-from sklearn.preprocessing import StandardScaler  # noqa: E402
-
-from vecmill.analysis.counts import token_counts  # noqa: E402
-
 MOST_LABELS = 1000
 GIVEAWAY_ACCURACY = 0.9
 FOLDS = 5
@@ -65,12 +55,12 @@ def _labelled(
     label = table.find(label, spelled("label"))
     rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
     # Two tables seldom come from one hand: "Pos" is "pos", and "1.0" is "1".
-    pairs = [(text, without_point(folded(name))) for text, name in rows if text.strip() or name.strip()]
-    if unlabelled := next((text for text, name in pairs if not name), None):
+    cells = [(text, without_point(folded(name))) for text, name in rows if text.strip() or name.strip()]
+    if unlabelled := next((text for text, name in cells if not name), None):
         raise InputError(f"{table.name} has a text without a label: {quoted(unlabelled)}. Label it, or remove it.")
-    if not pairs:
+    if not cells:
         raise InputError(f"{table.name} holds no labelled texts.")
-    texts, labels = map(list, zip(*pairs, strict=True))
+    texts, labels = map(list, zip(*cells, strict=True))
     identities = [hash(folded(text)) for text in texts]
     if words_only:  # interned, so that a word takes memory only once
         texts = [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts]
@@ -87,11 +77,34 @@ def classify(
     words_only: bool = False,
     encoding: str | None = None,
 ) -> Classification:
-    """Fit logistic regression on one table, and score it on another. `words_only` leaves out all other tokens.
+    """Fit logistic regression on the mean vectors of labelled texts, and score it beside two baselines.
 
     No text is scored by a classifier that was fitted on it. Test texts that are also training texts are left out;
     if that is most of them, the result is cross-validated instead.
+
+    Args:
+        vectors: What the texts are embedded with.
+        train: The table to fit on: a file, a frame or records.
+        test: The table to score on.
+        column: The column of texts, if several could be.
+        label: The column of labels.
+        words_only: Leave out emoticons, handles, links, numbers and punctuation.
+        encoding: Of the files, where it cannot be recognised.
+
+    Returns:
+        Accuracy and macro F1 for the `vectors`, `tfidf` and the `majority` class, and any `giveaway` tokens.
+
+    Example:
+        >>> vectors = vecmill.Vectors(["tea", "coffee", "king", "queen"], [[4, 1], [3, 1], [1, 4], [1, 3]])
+        >>> train = [{"text": "tea", "label": "drink"}, {"text": "king", "label": "person"}]
+        >>> test = [{"text": "coffee", "label": "drink"}, {"text": "queen", "label": "person"}]
+        >>> result = vecmill.classify(vectors, train, test)
+        >>> result.vectors.accuracy, result.tfidf.accuracy
+        (1.0, 0.5)
     """
+    require("sklearn", "sklearn", "classify")
+    from vecmill.analysis.counts import token_counts
+
     training = _labelled(vectors, train, column, label, words_only, encoding)
     testing = _labelled(vectors, test, column, label, words_only, encoding)
     names, classes = np.unique(training.labels, return_inverse=True)
@@ -150,6 +163,11 @@ def _folds(training: _Labelled, testing: _Labelled) -> list[tuple[Array, Array]]
 
 def _predictions(means: Array, counts: Any, labels: Array, fitted: Array, scored: Array) -> Array:
     """The labels of the `scored` rows, by vectors and by TF-IDF."""
+    from sklearn.feature_extraction.text import TfidfTransformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     fitted_counts = counts[fitted]
     seen = np.flatnonzero(fitted_counts.getnnz(0))
     if len(np.unique(labels[fitted])) < 2 or not len(seen):
@@ -165,6 +183,8 @@ def _predictions(means: Array, counts: Any, labels: Array, fitted: Array, scored
 
 
 def _result(truth: Array, predicted: Array) -> Result:
+    from sklearn.metrics import accuracy_score, f1_score
+
     return Result(float(accuracy_score(truth, predicted)), float(f1_score(truth, predicted, average="macro")))
 
 
@@ -173,10 +193,9 @@ def _giveaway(holds: Any, classes: Array, tokens: Array) -> Giveaway | None:
     count, majority = classes.max() + 1, np.bincount(classes).max() / len(classes)
 
     def accuracy(columns: list[int]) -> float:
-        cases = holds[:, columns] @ (1 + np.arange(len(columns)))
-        return float(
-            np.bincount(cases * count + classes, minlength=4 * count).reshape(4, count).max(1).sum() / len(classes)
-        )
+        cases = holds[:, columns] @ (1 + np.arange(len(columns)))  # neither token, the first, the second or both
+        labels_by_case = np.bincount(cases * count + classes, minlength=4 * count).reshape(4, count)
+        return float(labels_by_case.max(1).sum() / len(classes))
 
     # A token can only matter if many texts hold it.
     frequent = np.argsort(-np.diff(holds.indptr))[: 10 * _GIVEAWAY_CANDIDATES].tolist()

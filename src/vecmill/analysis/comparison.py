@@ -30,6 +30,20 @@ class Comparison(NamedTuple):
 
 
 def compare(first: Vectors, second: Vectors) -> Comparison:
+    """Find the keys whose meaning moved between two models.
+
+    Args:
+        first: One model.
+        second: Another of the same dimension, which shares many keys with it.
+
+    Returns:
+        The `shifts` of all shared keys, the most notable first, and the second model `aligned` to the first.
+
+    Example:
+        >>> shifts, aligned = vecmill.compare(vecmill.train("corpus.txt"), vecmill.train("later.txt"))
+        >>> shifts[0].surprise > shifts[-1].surprise
+        True
+    """
     if checked_vectors(first).dim != checked_vectors(second).dim:
         raise InputError(
             f"the models have {first.dim} and {second.dim} dimensions. Train both with the same {spelled('dim')}."
@@ -87,7 +101,10 @@ def _surprises(shifts: Array) -> Array:
     edges = [*edges[: max(1, len(edges) - 2)], len(shifts)]
     bands = [scaled[start:end] for start, end in itertools.pairwise(edges)]
     middles = (np.array(edges[:-1]) + edges[1:]) / 2
-    usual, high = (
-        np.interp(np.arange(len(shifts)), middles, [np.quantile(band, q) for band in bands]) for q in (0.5, 0.95)
-    )
-    return (scaled - usual) / np.maximum((high - usual) / NormalDist().inv_cdf(0.95), _LEAST_SPREAD)
+
+    def quantile_by_key(level: float) -> Array:
+        return np.interp(np.arange(len(shifts)), middles, [np.quantile(band, level) for band in bands])
+
+    usual = quantile_by_key(0.5)
+    spread = (quantile_by_key(0.95) - usual) / NormalDist().inv_cdf(0.95)
+    return (scaled - usual) / np.maximum(spread, _LEAST_SPREAD)

@@ -9,7 +9,7 @@ from vecmill.analysis.test_sets import read_set
 from vecmill.arrays import Array, unit_rows
 from vecmill.files import PathLike, expanded
 from vecmill.vectors.search import inverse_lengths, nearest_rows
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 ANALOGY_KEYS = 30_000  # answers are sought among the most frequent keys, as is customary
 
@@ -18,12 +18,28 @@ class Score(NamedTuple):
     name: str
     kind: str  # "analogy": accuracy. "similarity": Spearman's correlation
     score: float | None  # times 100; None if too little was covered
-    covered: int  # questions or pairs whose words all have vectors; only these are scored
+    covered: int  # questions or ratings whose words all have vectors; only these are scored
     total: int
 
 
 def evaluate(vectors: Vectors, test_set: PathLike, *, encoding: str | None = None) -> Score:
-    """Score a file of analogies (four words a line) or of rated pairs (two words and a number)."""
+    """Score vectors on analogies, or on human ratings of similarity.
+
+    Args:
+        vectors: What to score.
+        test_set: A file with four words on each line, or with two words and a rating.
+        encoding: Of the file, where it cannot be recognised.
+
+    Returns:
+        The accuracy or Spearman's correlation, times 100, and how many lines were `covered` by the vocabulary.
+
+    Example:
+        >>> vectors = vecmill.Vectors(["man", "king", "woman", "queen"], [[1, 0], [1, 1], [-1, 0], [-1, 1]])
+        >>> _ = pathlib.Path("royal.txt").write_text("man king woman queen")
+        >>> vecmill.evaluate(vectors, "royal.txt")
+        Score(name='royal', kind='analogy', score=100.0, covered=1, total=1)
+    """
+    checked_vectors(vectors)
     path = expanded(test_set)
     rows = read_set(path, encoding)
     if len(rows[0]) == 4:
@@ -33,7 +49,8 @@ def evaluate(vectors: Vectors, test_set: PathLike, *, encoding: str | None = Non
 
 def _analogy_accuracy(vectors: Vectors, questions: list[list[str]]) -> tuple[float | None, int]:
     find, matrix = functools.cache(vectors.find), vectors.matrix[:ANALOGY_KEYS]
-    rows = np.array([[len(matrix) if (row := find(word)) is None else row for word in words] for words in questions])
+    found = [list(map(find, words)) for words in questions]
+    rows = np.array([each for each in found if None not in each], np.int64).reshape(-1, 4)
     rows = rows[(rows < len(matrix)).all(1)]
     if not len(rows) or len(matrix) < 4:
         return None, 0
@@ -49,11 +66,15 @@ def _ranks(values: Array) -> Array:
     return np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
 
 
-def _rating_correlation(vectors: Vectors, pairs: list[list[str]]) -> tuple[float | None, int]:
+def _rating_correlation(vectors: Vectors, ratings: list[list[str]]) -> tuple[float | None, int]:
     get = functools.cache(vectors.get)
-    known = [pair for pair in pairs if get(pair[0]) is not None and get(pair[1]) is not None]
+    rated = [(get(first), get(second), float(rating)) for first, second, rating in ratings]
+    known = [each for each in rated if each[0] is not None and each[1] is not None]
     if len(known) < 3:
         return None, len(known)
-    firsts, seconds = (unit_rows(np.array([get(pair[side]) for pair in known])) for side in (0, 1))
-    ours, theirs = _ranks((firsts * seconds).sum(1)), _ranks(np.array([float(pair[2]) for pair in known]))
-    return (100 * float(np.corrcoef(ours, theirs)[0, 1]) if ours.std() and theirs.std() else None), len(known)
+    firsts, seconds, judgements = map(np.array, zip(*known, strict=True))
+    cosines = (unit_rows(firsts) * unit_rows(seconds)).sum(1)
+    ours, theirs = _ranks(cosines), _ranks(judgements)
+    if not ours.std() or not theirs.std():
+        return None, len(known)
+    return 100 * float(np.corrcoef(ours, theirs)[0, 1]), len(known)

@@ -8,8 +8,9 @@ import numpy as np
 from vecmill.arrays import Array, unit_rows
 from vecmill.errors import require
 from vecmill.options.limits import checked_count
+from vecmill.vectors.keyed import Key
 from vecmill.vectors.queries import several
-from vecmill.vectors.vectors import Key, Vectors, checked_vectors
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 MOST_POINTS = 50_000
 # Dark enough to be read as text on white.

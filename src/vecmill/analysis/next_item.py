@@ -30,10 +30,22 @@ class NextItemScore(NamedTuple):
 
 
 def next_item_hit_rate(vectors: Vectors, events: Any, k: int = 10, **reading: Any) -> NextItemScore:
-    """Predict each group's last `hold_out` events, each from the five before it, leaving out items already seen.
+    """Predict each group's last events, each from the five before it, leaving out items already seen.
 
-    The reading options are those that the model was trained with, unless given. Events that the model was
-    trained on are left out.
+    Args:
+        vectors: Of items.
+        events: The event table. Events that the model was trained on are left out.
+        k: How many items are suggested.
+        reading: Options such as `group_by` and `hold_out`. Unless given, they are the model's own.
+
+    Returns:
+        The `hit_rate`, beside that of the most popular items.
+
+    Example:
+        >>> from vecmill.analysis.next_item import next_item_hit_rate
+        >>> films = vecmill.train("ratings.csv", column="movieId", group_by="userId", hold_out=2)
+        >>> next_item_hit_rate(films, "ratings.csv").total  # two events of each of 100 users
+        200
     """
     k = min(checked_count("k", k), len(vectors))
     trained = vectors.run.settings if vectors.run else {}

@@ -1,5 +1,6 @@
 """Maps of the vectors: a matplotlib figure, or a web page that works offline."""
 
+import itertools
 import json
 import re
 import warnings
@@ -12,7 +13,8 @@ import numpy as np
 from vecmill.analysis.layout import COLOURS, Layout, lay_out
 from vecmill.errors import InputError, require, warn
 from vecmill.files import PathLike, check_output, check_replaceable, name_of, replacing
-from vecmill.vectors.vectors import Key, Vectors
+from vecmill.vectors.keyed import Key
+from vecmill.vectors.vectors import Vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,7 +37,21 @@ _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Micro
 def plot(
     vectors: Vectors, keys: Key | Iterable[Key] = (), *, count: int | None = None, neighbours: int = NEIGHBOURS
 ) -> "Figure":
-    """A map of the given keys and their neighbours, or else of the `count` most frequent keys."""
+    """Draw a map of the vectors.
+
+    Args:
+        vectors: What to draw.
+        keys: Draw only these and their neighbours.
+        count: Without keys, how many of the most frequent to draw. Default: 2,000.
+        neighbours: Of each given key.
+
+    Returns:
+        A matplotlib figure.
+
+    Example:
+        >>> figure = vecmill.plot(vecmill.train("corpus.txt"), ["paris", "tea"])
+        >>> figure.savefig("drinks.png")
+    """
     require("matplotlib", "plot", "plot")
     from matplotlib import font_manager
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -88,11 +104,29 @@ def map_page(
     neighbours: int = NEIGHBOURS,
     title: str = "Vectors",
 ) -> str:
-    """A self-contained HTML page: the map, with search, each key's neighbours, the loss and the settings."""
+    """A map to explore, with search, each key's neighbours, the loss and the settings.
+
+    Args:
+        vectors: What to draw.
+        keys: Draw only these and their neighbours.
+        count: Without keys, how many of the most frequent to draw. Default: 5,000.
+        neighbours: Of each key.
+        title: The page's heading.
+
+    Returns:
+        One HTML page, which works offline.
+
+    Example:
+        >>> from vecmill.analysis.plots import map_page
+        >>> map_page(vecmill.train("corpus.txt"), ["paris"])[:15]
+        '<!doctype html>'
+    """
     layout = lay_out(vectors, keys, PAGE_KEYS if count is None else count, neighbours)
     nearest = vectors.neighbours(layout.keys, neighbours)  # in the whole vocabulary, so some are not on the map
     numbers = {key: number for number, key in enumerate(layout.keys)}
-    lists = [[[numbers.setdefault(key, len(numbers)), round(cosine, 2)] for key, cosine in line] for line in nearest]
+    for key, _ in itertools.chain.from_iterable(nearest):
+        numbers.setdefault(key, len(numbers))
+    lists = [[[numbers[key], round(cosine, 2)] for key, cosine in line] for line in nearest]
     settings = {name: value for name, value in vectors.run.settings.items() if value} if vectors.run else {}
     data = {
         "title": title,
@@ -108,9 +142,8 @@ def map_page(
     }
     template = resources.files(__package__).joinpath("map.html").read_text("utf-8")
     # With no "<" in it, nothing in the data can end the script element or open a comment.
-    return template.replace(
-        "__DATA__", json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    )
+    inert = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    return template.replace("__DATA__", inert)
 
 
 def save_map(
@@ -122,9 +155,19 @@ def save_map(
     force: bool = False,
     **options: Any,
 ) -> None:
-    """Write a map as .html, .png, .svg or .pdf. The options are those of `plot`.
+    """Write a map to a file.
 
-    A file that is neither an earlier page nor a matplotlib picture is replaced only with `force`.
+    Args:
+        vectors: What to draw.
+        path: A .html page to explore, or a .png, .svg or .pdf picture.
+        keys: Draw only these and their neighbours.
+        title: A page's heading.
+        force: Replace a file that is neither an earlier page nor a matplotlib picture.
+        options: `count` and `neighbours`, as for `plot`.
+
+    Example:
+        >>> from vecmill.analysis.plots import save_map
+        >>> save_map(vecmill.train("corpus.txt"), "paris.html", ["paris"])
     """
     path = check_output(path)
     suffix = path.suffix.lower()

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Column, Encoding, Force, Limit, Model, given, load
+from vecmill.cli.common import Column, Encoding, Force, Limit, Model, load
 from vecmill.cli.output import note
 from vecmill.errors import plural
 
@@ -20,11 +20,11 @@ def embed(
     """Turn each text into the mean of its tokens' vectors."""
     from vecmill.files import check_output, files_in
     from vecmill.vectors.embedding import embedded_batches
-    from vecmill.vectors.formats.matrices import write_matrix
+    from vecmill.vectors.formats.keyless import write_matrix
 
     path = check_output(output, [model, *files_in(inputs)])
     vectors = load(model, limit)
-    batches = embedded_batches(vectors, inputs, **given(column=column, encoding=encoding))
+    batches = embedded_batches(vectors, inputs, column=column, encoding=encoding)
     texts, empty = write_matrix(path, batches, vectors.dim, force)
     note(f"Saved {plural(texts, 'vector')} to {output}.")
     if empty:

@@ -76,6 +76,18 @@ class Tokenizer:
         return [key for token in tokens if (key := token if type(token) is str else key_of(token))]
 
     def __call__(self, text: str) -> list[str]:
+        """Read a text as the corpus was read.
+
+        Args:
+            text: Any string.
+
+        Returns:
+            Its tokens, with known phrases joined.
+
+        Example:
+            >>> vecmill.train("corpus.txt").tokenizer("Tea, in Paris!")
+            ['tea', 'in', 'paris']
+        """
         tokens: list[str] = []
         can_join = False
         for token in self.split(text):

@@ -13,7 +13,17 @@ from vecmill.vectors.vectors import Vectors, checked_vectors
 
 
 class TextEncoder:
-    """Turns texts into padded ids for the embedding that `to_embedding` made. Key i has id i + 2."""
+    """Turns texts into padded ids for the embedding that `to_embedding` made. Key i has id i + 2.
+
+    Args:
+        vectors: Whose keys and tokenizer to use.
+
+    Example:
+        >>> from vecmill.torch import TextEncoder
+        >>> encoder = TextEncoder(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+        >>> encoder.ids
+        {'tea': 2, 'coffee': 3}
+    """
 
     padding_id, unknown_id, first_key_id = 0, 1, 2
 
@@ -22,7 +32,21 @@ class TextEncoder:
         self.ids = {key: row for row, key in enumerate(vectors.keys, self.first_key_id)}
 
     def __call__(self, texts: Iterable[str | Sequence[str]], max_length: int | None = None) -> torch.Tensor:
-        """A row for each text or token list, padded on the right, and cut at `max_length` if one is given."""
+        """Texts as ids, with 1 for an unknown token.
+
+        Args:
+            texts: Texts or token lists.
+            max_length: Cut longer ones to so many tokens.
+
+        Returns:
+            An int64 tensor with a row for each text, padded on the right with 0.
+
+        Example:
+            >>> from vecmill.torch import TextEncoder
+            >>> encoder = TextEncoder(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+            >>> encoder(["Tea or coffee", "tea"]).tolist()
+            [[2, 1, 3], [2, 0, 0]]
+        """
         max_length = None if max_length is None else checked_count("max_length", max_length)
         tokenized = map(self._tokens, [texts] if isinstance(texts, str) else each_sample(texts, ids=True))
         rows = [[self.ids.get(token, self.unknown_id) for token in tokens[:max_length]] for tokens in tokenized]
@@ -37,9 +61,20 @@ class TextEncoder:
 
 
 def to_embedding(vectors: Vectors, *, freeze: bool = False) -> tuple[nn.Embedding, TextEncoder]:
-    """An embedding that holds a copy of the vectors, after a row for padding and one for unknown tokens.
+    """Trained vectors as the first layer of another model.
 
-    Both start at zero. The padding row stays there, and the unknown row can learn.
+    Args:
+        vectors: They are copied, after a row for padding and one for unknown tokens. Both start at zero.
+        freeze: Keep all rows as they are. Otherwise only the padding row stays.
+
+    Returns:
+        The embedding, and an encoder from texts to its ids.
+
+    Example:
+        >>> from vecmill.torch import to_embedding
+        >>> embedding, encoder = to_embedding(vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]))
+        >>> embedding(encoder(["tea"])).tolist()
+        [[[4.0, 3.0]]]
     """
     weights = torch.zeros(TextEncoder.first_key_id + len(checked_vectors(vectors)), vectors.dim, dtype=torch.float32)
     weights.numpy()[TextEncoder.first_key_id :] = vectors.matrix

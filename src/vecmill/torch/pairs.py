@@ -28,15 +28,23 @@ _PASSAGE_TOKENS = 1024
 class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
     """Each pass is one epoch of shuffled `(centres, contexts)` batches, as int64 tensors.
 
-    The corpus is read once, here. `options` are those of `vecmill.train`: window, min_count, subsample,
-    seed, tokenizer, column and so on. With `unknown`, id 0 stands for every rarer word and is trained
-    like any other; without, rare words are skipped. With `shrink_window` off, every context within the
-    window counts alike.
+    Args:
+        source: Anything that `vecmill.train` reads. It is read once, here.
+        batch_size: Pairs in a batch.
+        unknown: Id 0 stands for every rarer word, and is trained like any other. Otherwise those are skipped.
+        shrink_window: Nearer contexts count for more, as in word2vec.
+        options: Those of `vecmill.train` for reading and sampling: window, min_count, tokenizer, column and so on.
 
     Attributes:
         keys: The key of each id.
         counts: How often each id occurs.
         tokenizer: Reads later text the same way.
+
+    Example:
+        >>> from vecmill.torch import PairBatches
+        >>> centres, contexts = next(iter(PairBatches("corpus.txt", batch_size=64, window=2)))
+        >>> centres.shape
+        torch.Size([64])
     """
 
     def __init__(

@@ -22,7 +22,8 @@ from vecmill.training.request import Request
 from vecmill.training.run import run
 from vecmill.training.stopwatch import Stopwatch
 from vecmill.training.verdict import why_nothing_was_learned
-from vecmill.vectors.formats import check_destination, load
+from vecmill.vectors.formats.writing import check_destination
+from vecmill.vectors.loading import load
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 

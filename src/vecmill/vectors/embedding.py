@@ -15,7 +15,7 @@ from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled
 from vecmill.machine import map_ahead, usable_cores
 from vecmill.sources.registry import open_source
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
 _NO_VECTOR = -1
 _AHEAD = 10  # rows that are being fetched while one is added
@@ -26,7 +26,7 @@ _FEW_TEXTS = 1000  # for which threads would only cost time
 class _TokenRows:
     """The row of each of the encoder's numbers. Rows past the vocabulary's are in `built`, made from subwords."""
 
-    def __init__(self, vectors: Vectors) -> None:
+    def __init__(self, vectors: KeyedMatrix) -> None:
         self._vectors, self._tokens_seen = vectors, 0
         self.rows = np.zeros(0, np.int64)
         self.built, self._built_count = np.zeros((0, vectors.dim), np.float32), 0
@@ -63,7 +63,7 @@ class _TokenRows:
         return index
 
 
-def embedded_batches(vectors: Vectors, texts: Any, **reading: Any) -> Iterator[FloatArray]:
+def embedded_batches(vectors: KeyedMatrix, texts: Any, **reading: Any) -> Iterator[FloatArray]:
     """The texts' vectors, in order, a batch at a time."""
     threads = 1 if isinstance(texts, list) and len(texts) < _FEW_TEXTS else usable_cores()
     matrix = np.ascontiguousarray(vectors.matrix)

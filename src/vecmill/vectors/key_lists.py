@@ -7,10 +7,10 @@ from vecmill.files import name_of, open_text, suffix_of
 from vecmill.ids import without_point
 from vecmill.tables.cells import folded
 from vecmill.tables.suffixes import TABLE_SUFFIXES
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
 
-def read_keys(path: Path, vectors: Vectors, encoding: str | None) -> list[str]:
+def read_keys(path: Path, vectors: KeyedMatrix, encoding: str | None) -> list[str]:
     """The model's keys that a file names, by key or by title: one a line, or in a table's column that has the most."""
     by_title = {folded(title): key for key, title in vectors.labels.items()}
 
@@ -31,7 +31,7 @@ def read_keys(path: Path, vectors: Vectors, encoding: str | None) -> list[str]:
     return [key for key in best.values() if key is not None]
 
 
-def _columns(path: Path, vectors: Vectors, encoding: str | None) -> list[list[str]]:
+def _columns(path: Path, vectors: KeyedMatrix, encoding: str | None) -> list[list[str]]:
     if suffix_of(path) not in TABLE_SUFFIXES:
         with open_text(path, encoding) as stream:
             return [stream.read().decode().splitlines()]

@@ -8,26 +8,28 @@ import numpy as np
 from vecmill.arrays import Array
 from vecmill.corpus.rare import NO_RARE_COUNTS, RareCounts
 from vecmill.errors import InputError
-from vecmill.files import name_of
+from vecmill.files import Input, name_of
 from vecmill.options.option import checked_options
 from vecmill.options.settings import Settings
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
+from vecmill.vectors.formats.registry import Outputs
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
+from vecmill.vectors.keyed import KeyedMatrix
 from vecmill.vectors.parts import Run, Subwords, TrainingState, finite
-from vecmill.vectors.vectors import Vectors
 
 VERSION = 2
+_MARK = b'"vecmill":"{\\"kind\\": \\"model\\"'
 _TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese"
 _RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance"
 
 
-def is_safetensors(head: bytes) -> bool:
-    return head[4:9] == b"\0\0\0\0{"
+def outputs(path: Path) -> Outputs:
+    return {path: lambda head: _MARK in head}
 
 
-def write_model(vectors: Vectors, path: Path) -> None:
+def write(vectors: KeyedMatrix, path: Path) -> None:
     tokenizer = vectors.tokenizer
     description: dict[str, Any] = {
         "tokenizer": {name: getattr(tokenizer, name) for name in _TOKENIZER_FIELDS}
@@ -51,7 +53,7 @@ def write_model(vectors: Vectors, path: Path) -> None:
     write_tensors(path, "model", VERSION, description, tensors)
 
 
-def read_model(path: Path, limit: int | None) -> Vectors:
+def read(path: Path, stream: Input, limit: int | None) -> KeyedMatrix:
     description, tensors, checksums = read_tensors(path, "model", VERSION)
     checksums.verify("keys", "phrases", "ngrams", "counts", "dispersion", "groups")
     if limit is None:
@@ -65,7 +67,7 @@ def read_model(path: Path, limit: int | None) -> Vectors:
             f"{name_of(path)} is damaged ({type(error).__name__}: {str(error)[:200]}). Use another copy."
         ) from error
     check_width(vectors.dim, name_of(path))
-    finite(vectors.matrix, f"the vectors of {name_of(path)}")  # the other tables are checked where they are used
+    finite(vectors.matrix, f"the vectors of {name_of(path)}")  # the other tensors are checked where they are used
     vectors.checksums = checksums
     return vectors
 
@@ -93,7 +95,7 @@ def _run(fields: dict[str, Any]) -> Run:
     return run
 
 
-def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int | None) -> Vectors:
+def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int | None) -> KeyedMatrix:
     def shaped(name: str, kind: type, *shape: int) -> Array:
         if tensors[name].shape != shape or tensors[name].dtype != kind:
             raise ValueError(f"{name} is {tensors[name].dtype} of shape {tensors[name].shape}")
@@ -109,9 +111,8 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
     parts: dict[str, Any] = {}
     if description["run"]:
         groups = shaped("groups", np.uint64, len(tensors["groups"])) if "groups" in tensors else None
-        rare = RareCounts(
-            *(shaped(name, np.uint32, len(tensors["rare_keys"])) for name in ("rare_keys", "rare_counts"))
-        )
+        rare_keys = shaped("rare_keys", np.uint32, len(tensors["rare_keys"]))
+        rare = RareCounts(rare_keys, shaped("rare_counts", np.uint32, len(rare_keys)))
         parts["run"] = _run(description["run"] | {"groups": groups, "rare": rare})
     for name in {"counts", "dispersion"} & tensors.keys():
         parts[name] = shaped(name, np.int64, len(keys))[:limit]
@@ -125,4 +126,6 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
     if "ngrams" in tensors:
         ngrams = _strings(from_json_tensor(tensors["ngrams"]))
         parts["subwords"] = Subwords(ngrams, shaped("ngram_vectors", np.float32, len(ngrams), dim))
-    return Vectors(keys[:limit], shaped("vectors", np.float32, len(keys), dim)[:limit], tokenizer=tokenizer, **parts)
+    return KeyedMatrix(
+        keys[:limit], shaped("vectors", np.float32, len(keys), dim)[:limit], tokenizer=tokenizer, **parts
+    )

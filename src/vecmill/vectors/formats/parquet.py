@@ -9,18 +9,31 @@ import pyarrow.parquet
 
 from vecmill.arrays import Array, FloatArray
 from vecmill.errors import InputError, listed, quoted
-from vecmill.files import name_of, writing
+from vecmill.files import Input, name_of, writing
 from vecmill.tables.columns import as_text, is_list
 from vecmill.tables.opening import file_table
+from vecmill.vectors.formats.registry import Outputs
 from vecmill.vectors.formats.rows import Rows, assemble
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
 
 def vector_column(matrix: FloatArray) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 
 
-def write_parquet(vectors: Vectors, path: Path) -> None:
+def columns_of(path: Path) -> set[str]:
+    """Empty if the file is not Parquet."""
+    try:
+        return set(pyarrow.parquet.read_schema(path).names)
+    except (pa.ArrowException, OSError):
+        return set()
+
+
+def outputs(path: Path) -> Outputs:
+    return {path: lambda _: columns_of(path) - {"count"} == {"key", "vector"}}
+
+
+def write(vectors: KeyedMatrix, path: Path) -> None:
     columns = {"key": pa.array(vectors.keys, pa.large_string()), "vector": vector_column(vectors.matrix)}
     if vectors.counts is not None:
         columns["count"] = vectors.counts
@@ -28,14 +41,14 @@ def write_parquet(vectors: Vectors, path: Path) -> None:
         pyarrow.parquet.write_table(pa.table(columns), stream, row_group_size=1 << 16, use_dictionary=False)
 
 
-def read_parquet(path: Path, limit: int | None) -> Vectors:
+def read(path: Path, stream: Input, limit: int | None) -> KeyedMatrix:
     try:
         return _read(path, limit)
     except (pa.ArrowException, UnicodeError) as error:
         raise InputError(f"cannot read {name_of(path)} as Parquet ({quoted(error, 200)}). Use another copy.") from error
 
 
-def _read(path: Path, limit: int | None) -> Vectors:
+def _read(path: Path, limit: int | None) -> KeyedMatrix:
     table = file_table(path)
     if not {"key", "vector"} <= set(table.names):
         raise InputError(f"{table.name} needs the columns key and vector, but has: {listed(table.names)}.")
@@ -51,10 +64,8 @@ def _read(path: Path, limit: int | None) -> Vectors:
             if pa.types.is_integer(count.type):
                 counts.append(count.fill_null(0).to_numpy().astype(np.int64).clip(0))
             numbers = cells.flatten().cast(pa.float32()).to_numpy(zero_copy_only=False)
-            yield (
-                as_text(keys, f"the column key of {table.name}").cast(pa.large_binary()).to_pylist(),
-                numbers.reshape(len(keys), -1),
-            )
+            names = as_text(keys, f"the column key of {table.name}").cast(pa.large_binary())
+            yield names.to_pylist(), numbers.reshape(len(keys), -1)
 
     vectors = assemble(table.name, batches(), None, limit, path.stat().st_size)
     if counts and len(column := np.concatenate(counts)[:limit]) == len(vectors):  # unless repeated keys were dropped

@@ -8,7 +8,7 @@ import numpy as np
 from vecmill.arrays import FloatArray, grown
 from vecmill.errors import InputError, plural, quoted, spelled, warn
 from vecmill.machine import gigabytes, usable_memory
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
 Rows = tuple[list[bytes], FloatArray]
 WIDEST = 65_536
@@ -19,7 +19,9 @@ def check_width(dim: int, name: str) -> None:
         raise InputError(f"the vectors of {name} have {dim:,} dimensions, and a file may have {WIDEST:,}. Use fewer.")
 
 
-def assemble(name: str, batches: Iterable[Rows], promised: int | None, limit: int | None, file_bytes: int) -> Vectors:
+def assemble(
+    name: str, batches: Iterable[Rows], promised: int | None, limit: int | None, file_bytes: int
+) -> KeyedMatrix:
     """Memory is set aside for what the file could hold, never on a header's promise alone."""
     keys: list[bytes] = []
     numbers, memory = np.empty((0, 0), np.float32), usable_memory()
@@ -69,10 +71,10 @@ def _decoded(name: str, keys: list[bytes]) -> list[str]:
         return [key.decode(errors="backslashreplace") for key in keys]
 
 
-def _without_repeats(name: str, keys: list[str], matrix: FloatArray) -> Vectors:
+def _without_repeats(name: str, keys: list[str], matrix: FloatArray) -> KeyedMatrix:
     with contextlib.suppress(InputError):  # which can only be about a repeated key
-        return Vectors(keys, matrix)
+        return KeyedMatrix(keys, matrix)
     first_rows: dict[str, int] = {}
     repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
     warn(f"{name} repeats {plural(len(repeats), 'key')}, such as {quoted(repeats[0])}. The first row of each was kept.")
-    return Vectors(first_rows, matrix[list(first_rows.values())])
+    return KeyedMatrix(first_rows, matrix[list(first_rows.values())])

@@ -1,6 +1,7 @@
 """Reading word2vec text and binary, GloVe, and fastText's .vec, which is word2vec text."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -8,23 +9,25 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from vecmill.errors import InputError, plural, quoted
-from vecmill.files import Input, as_utf8
+from vecmill.files import HEAD, Input, as_utf8
 from vecmill.machine import map_ahead
 from vecmill.vectors.formats.rows import WIDEST, Rows, assemble
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
+ROWS_TO_CHECK = 20  # of a file that is about to be replaced
 _BLOCK = 4 << 20  # bytes; also the limit on one row
-_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n|\r(?!\0)|\n|$)")
-_NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.IGNORECASE)
+HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})[ \t]*(?:\r\n|\r(?!\0)|\n|$)")
+NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)", re.IGNORECASE)
 _NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
-def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> Vectors:
+def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> KeyedMatrix:
     if stream.head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         stream = as_utf8(stream)
-    header = _HEADER.match(stream.head)
+    header = HEADER.match(stream.head)
     body = stream.head[header.end() if header else 0 :]
-    first_row = _fields(next((line for line in body.splitlines() if line.strip()), b""))
+    first_line = next((line for line in body.splitlines() if line.strip()), b"")
+    first_row = _fields(first_line)
     promised, dim = map(int, header.groups()) if header else (None, _trailing_numbers(first_row))
     if not 1 <= dim <= WIDEST:
         raise InputError(
@@ -35,7 +38,22 @@ def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> Vectors:
     stream.read(header.end() if header else 0)
     looks_like_text = _trailing_numbers(first_row) > 0 and not _NOT_TEXT.search(body[: 8 * dim + 1000])
     is_binary = header and not looks_like_text and not _is_plain_text(body[:4096])
-    return assemble(stream.name, (_binary_rows if is_binary else _text_rows)(stream, dim), promised, limit, file_bytes)
+    batches = _binary_rows(stream, dim) if is_binary else _text_rows(stream, dim)
+    return assemble(stream.name, batches, promised, limit, file_bytes)
+
+
+def first_rows(head: bytes) -> list[bytes]:
+    lines = head.splitlines()
+    may_be_cut = len(head) > HEAD // 2 and len(lines) > 1
+    return (lines[:-1] if may_be_cut else lines)[:ROWS_TO_CHECK]
+
+
+def are_text_rows(rows: list[bytes], dim: int) -> bool:
+    """Whether each is just a key and `dim` numbers, as we write them. Reading is more forgiving."""
+    if not rows or not 1 <= dim <= WIDEST:
+        return False
+    row = re.compile(rb"[^ ]+(?: %s){%d} ?" % (NUMBER.pattern, dim), NUMBER.flags)
+    return all(map(row.fullmatch, rows))
 
 
 def _is_plain_text(data: bytes) -> bool:
@@ -48,7 +66,7 @@ def _fields(line: bytes) -> list[bytes]:
 
 def _trailing_numbers(fields: list[bytes]) -> int:
     """The first field is a key, even if it looks like a number."""
-    return next((k for k, field in enumerate(reversed(fields[1:])) if not _NUMBER.fullmatch(field)), len(fields) - 1)
+    return len(list(itertools.takewhile(NUMBER.fullmatch, reversed(fields[1:]))))
 
 
 def _binary_rows(stream: Input, dim: int) -> Iterator[Rows]:

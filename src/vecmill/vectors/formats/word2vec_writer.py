@@ -1,4 +1,4 @@
-"""Writing word2vec text and binary, GloVe, and the pair of files that TensorBoard's projector loads."""
+"""Writing a row for each key, for word2vec's formats and those like them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from vecmill.errors import plural, quoted, warn
 from vecmill.files import suffix_of, writing
 from vecmill.files.spreadsheets import SPREADSHEET_SUFFIXES, as_inert_cell
 from vecmill.machine import map_ahead
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.keyed import KeyedMatrix
 
 _NUMBERS_AT_ONCE = 1 << 19
 _UNWRITABLE = re.compile(r"[\0- ]")
@@ -27,7 +27,8 @@ def _writable_keys(keys: list[str]) -> list[bytes]:
         name = stem = _UNWRITABLE.sub("_", keys[row]) or "_"
         number = 1
         while name in taken:
-            name = f"{stem}_{(number := number + 1)}"
+            number += 1
+            name = f"{stem}_{number}"
         names[row] = name
         taken.add(name)
     example = f"{quoted(keys[awkward[0]])} as {quoted(names[awkward[0]])}"
@@ -35,7 +36,7 @@ def _writable_keys(keys: list[str]) -> list[bytes]:
     return [name.encode() for name in names]
 
 
-def _as_cells(texts: list[str]) -> list[str]:
+def as_cells(texts: list[str]) -> list[str]:
     """Each on one line, never blank (the projector skips blank lines), and never a formula."""
     cells = [as_inert_cell(" ".join(text.split())) or "_" for text in texts]
     changed = [(text, cell) for text, cell in zip(texts, cells, strict=True) if text != cell]
@@ -48,7 +49,7 @@ def _as_cells(texts: list[str]) -> list[str]:
     return cells
 
 
-def _as_text(matrix: FloatArray, separator: str = " ") -> list[bytes]:
+def rows_as_text(matrix: FloatArray, separator: str = " ") -> list[bytes]:
     """Each row in the fewest digits that read back as the same float32."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -58,48 +59,23 @@ def _as_text(matrix: FloatArray, separator: str = " ") -> list[bytes]:
     return pc.binary_join(rows, separator).cast(pa.binary()).to_pylist()
 
 
-def _as_binary(matrix: FloatArray) -> list[bytes]:
+def rows_as_binary(matrix: FloatArray) -> list[bytes]:
     return np.ascontiguousarray(matrix, "<f4").view(f"V{4 * matrix.shape[1]}").ravel().tolist()
 
 
-def _blocks(vectors: Vectors, render: Callable[[slice], bytes]) -> Iterator[bytes]:
+def rendered_blocks(vectors: KeyedMatrix, render: Callable[[slice], bytes]) -> Iterator[bytes]:
     step = _NUMBERS_AT_ONCE // vectors.dim + 1
     return map_ahead(render, (slice(first, first + step) for first in range(0, len(vectors), step)))
 
 
-def _write_rows(vectors: Vectors, path: Path, spell: Callable[[FloatArray], list[bytes]], header: bool) -> None:
+def write_rows(vectors: KeyedMatrix, path: Path, spell: Callable[[FloatArray], list[bytes]], header: bool) -> None:
     is_for_spreadsheets = suffix_of(path) in SPREADSHEET_SUFFIXES
-    keys = _writable_keys(_as_cells(vectors.keys) if is_for_spreadsheets else vectors.keys)
+    keys = _writable_keys(as_cells(vectors.keys) if is_for_spreadsheets else vectors.keys)
 
     def render(rows: slice) -> bytes:
-        pairs = zip(keys[rows], spell(vectors.matrix[rows]), strict=True)
-        return b"".join([part for key, numbers in pairs for part in (key, b" ", numbers, b"\n")])
+        keyed = zip(keys[rows], spell(vectors.matrix[rows]), strict=True)
+        return b"".join([part for key, numbers in keyed for part in (key, b" ", numbers, b"\n")])
 
     with writing(path) as stream:
         stream.write(b"%d %d\n" % vectors.matrix.shape if header else b"")
-        stream.writelines(_blocks(vectors, render))
-
-
-def write_text(vectors: Vectors, path: Path) -> None:
-    _write_rows(vectors, path, _as_text, header=True)
-
-
-def write_binary(vectors: Vectors, path: Path) -> None:
-    _write_rows(vectors, path, _as_binary, header=True)
-
-
-def write_glove(vectors: Vectors, path: Path) -> None:
-    _write_rows(vectors, path, _as_text, header=False)
-
-
-def metadata_path(path: Path) -> Path:
-    return path.with_name(f"{path.stem}.metadata.tsv")
-
-
-def write_projector(vectors: Vectors, path: Path) -> None:
-    """The numbers go to `path`, and the keys to NAME.metadata.tsv beside it."""
-    labels = _as_cells([vectors.labels.get(key, key) for key in vectors.keys])
-    with writing(metadata_path(path)) as metadata, writing(path) as numbers:
-        metadata.write("".join(f"{label}\n" for label in labels).encode())
-        metadata.flush()
-        numbers.writelines(_blocks(vectors, lambda rows: b"\n".join([*_as_text(vectors.matrix[rows], "\t"), b""])))
+        stream.writelines(rendered_blocks(vectors, render))

@@ -10,7 +10,6 @@ import numpy as np
 from vecmill.arrays import FloatArray
 from vecmill.errors import InputError
 from vecmill.files import check_replaceable, name_of, writing
-from vecmill.vectors.formats.overwriting import parquet_columns
 
 _FLOAT_MATRIX = re.compile(rb"\x93NUMPY....\{'descr': '<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)", re.DOTALL)
 
@@ -27,7 +26,8 @@ def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int, force: boo
     def counted() -> Iterator[FloatArray]:
         nonlocal rows, empty
         for batch in batches:
-            rows, empty = rows + len(batch), empty + len(batch) - int(batch.any(axis=1).sum())
+            rows += len(batch)
+            empty += len(batch) - int(batch.any(axis=1).sum())
             yield batch
 
     with writing(path) as stream:
@@ -36,7 +36,11 @@ def write_matrix(path: Path, batches: Iterable[FloatArray], dim: int, force: boo
 
 
 def _is_matrix(path: Path, head: bytes) -> bool:
-    return bool(_FLOAT_MATRIX.match(head)) or parquet_columns(path) == {"vector"}
+    if _FLOAT_MATRIX.match(head):
+        return True
+    from vecmill.vectors.formats.parquet import columns_of
+
+    return columns_of(path) == {"vector"}
 
 
 def _write_npy(stream: IO[bytes], batches: Iterable[FloatArray], dim: int) -> None:

@@ -1,0 +1,44 @@
+"""The formats of vector files. Each is a module of this package, imported on use, since most need Arrow."""
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from vecmill.files import Input
+    from vecmill.vectors.keyed import KeyedMatrix
+
+Outputs = dict[Path, Callable[[bytes], bool]]
+
+
+class FormatModule(Protocol):
+    def write(self, vectors: "KeyedMatrix", path: Path) -> None: ...
+
+    def outputs(self, path: Path) -> Outputs:
+        """The files that `write` makes, each with a test of whether a file that begins so is an earlier one of them."""
+
+    def read(self, path: Path, stream: "Input", limit: int | None) -> "KeyedMatrix":
+        """Only for a format with `magic`."""
+
+
+class Format(NamedTuple):
+    name: str
+    module_name: str
+    suffixes: tuple[str, ...]
+    magic: bytes | None = None  # a pattern for the first bytes. The format with the longest match reads a file
+    is_stream: bool = False  # so that it can be compressed, and read from a pipe
+
+    @property
+    def module(self) -> FormatModule:
+        return importlib.import_module(f"{__package__}.{self.module_name}")
+
+
+FORMATS = [
+    Format("vecmill", "model", (".safetensors",), magic=rb".{4}\0{4}\{"),
+    Format("word2vec", "word2vec", (".txt", ".vec"), magic=rb"", is_stream=True),  # which reads the next two as well
+    Format("word2vec-binary", "word2vec_binary", (".bin",), is_stream=True),
+    Format("glove", "glove", (), is_stream=True),
+    Format("parquet", "parquet", (".parquet",), magic=rb"PAR1"),
+    Format("projector", "projector", (".tsv",)),
+]
