@@ -1,4 +1,4 @@
-"""Keeping machine code on disk. This is all that leans on Numba's private classes, and jit.py can do without it."""
+"""Keeping machine code on disk. This is all that uses Numba's private classes, and jit.py can do without it."""
 
 import contextlib
 import hashlib

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from types import FrameType, ModuleType
 from typing import Any
 
+_CONTROL_CODES = *range(32), *range(127, 160)
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in _CONTROL_CODES}
 _in_command = False  # of the whole process, so that worker threads see it too
 
 
@@ -102,12 +104,13 @@ def quoted(text: object, longest: int = 60) -> str:
 
 def printable(text: str) -> str:
     """Control characters spelled out, so that users' text cannot steer a terminal."""
-    return text.translate({code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))})
+    return text.translate(_ESCAPES)
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
     names = list(names)
-    return printable(", ".join(name[:40] for name in names[:most])) + (", ..." if len(names) > most else "")
+    shown = printable(", ".join(name[:40] for name in names[:most]))
+    return f"{shown}, ..." if len(names) > most else shown
 
 
 def plural(count: int, noun: str) -> str:

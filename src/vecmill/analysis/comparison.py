@@ -64,9 +64,11 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
     shifts = (1 - np.einsum("ij,ij->i", a, b @ rotation)).clip(0, 2)
     surprises = _surprises(shifts)
     threshold = NormalDist().inv_cdf(1 - _FALSE_ALARMS / len(shifts))
+    order = np.argsort(-surprises, kind="stable")
+    keys = [first.keys[row] for row in first_rows[order].tolist()]
     ranked = [
-        Shift(first.keys[first_rows[k]], float(shifts[k]), bool(surprises[k] > threshold), float(surprises[k]))
-        for k in np.argsort(-surprises, kind="stable").tolist()
+        Shift(key, shift, surprise > threshold, surprise)
+        for key, shift, surprise in zip(keys, shifts[order].tolist(), surprises[order].tolist(), strict=True)
     ]
     subwords = second.subwords and Subwords(second.subwords.ngrams, second.subwords.matrix @ rotation)
     aligned = Vectors(
@@ -82,7 +84,9 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
 
 def _rarity(vectors: Vectors) -> Array:
     """A vector's noise goes as one over its count. Without counts, Zipf's law makes that the rank."""
-    return 1 / np.maximum(vectors.counts, 1) if vectors.counts is not None else np.arange(1, len(vectors) + 1) / 1e6
+    if vectors.counts is None:
+        return np.arange(1, len(vectors) + 1) / 1e6
+    return 1 / np.maximum(vectors.counts, 1)
 
 
 def _rotation(source: FloatArray, target: FloatArray) -> FloatArray:

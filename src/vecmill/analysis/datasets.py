@@ -23,7 +23,7 @@ def python_documentation() -> Iterator[str]:
     """The paragraphs of the standard library's docstrings and of `pydoc_data`. No module is imported."""
     for path in _sources(Path(sysconfig.get_path("stdlib"))):
         source = path.read_text("utf-8", "replace")
-        if path.parent.name == "pydoc_data":  # one huge dictionary of strings, in pieces with escapes
+        if path.parent.name == "pydoc_data":  # one huge dictionary of strings, in fragments with escapes
             texts = [re.sub(r"""['"]\n\s+['"]""", "", source).replace("\\n", "\n")]
         else:
             texts = _DOCSTRING.findall(source)

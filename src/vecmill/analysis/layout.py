@@ -65,5 +65,7 @@ def _spread(points: Array) -> Array:
     for _ in range(300 if len(points) < 500 else 0):
         gaps = (points[:, None] - points) / room
         distances = np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9
-        points = (points + 0.3 * room * (gaps / distances * np.maximum(1 - distances, 0)).sum(1)).clip(0, 1)
+        overlaps = np.maximum(1 - distances, 0)
+        pushes = (gaps / distances * overlaps).sum(1)
+        points = (points + 0.3 * room * pushes).clip(0, 1)
     return points

@@ -86,7 +86,10 @@ def _add_labels(axes: Any, renderer: Any, vectors: Vectors, layout: Layout, font
         right, up = box.width / 2 + 3, box.height / 2 + 2
         for shift in [] if missing else [(0, up), (0, -up), (right, 0), (-right, 0)]:
             left, bottom, far, top = corners = box.translated(*shift).extents
-            is_clear = ((taken[:, 0] > far) | (taken[:, 2] < left) | (taken[:, 1] > top) | (taken[:, 3] < bottom)).all()
+            lefts, bottoms, rights, tops = taken.T
+            is_beside = (lefts > far) | (rights < left)
+            is_above_or_below = (bottoms > top) | (tops < bottom)
+            is_clear = (is_beside | is_above_or_below).all()
             if is_clear and left >= 0 and far <= axes.figure.bbox.width:
                 label.set_position(shift)
                 taken = np.vstack([taken, corners])

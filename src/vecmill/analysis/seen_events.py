@@ -54,7 +54,8 @@ def _recognised_lengths(trained_sums: Array, fingerprints: Array, lengths: Array
     sums, starts = running_sums(fingerprints), np.cumsum(lengths) - lengths
     group = np.repeat(np.arange(len(lengths)), lengths)
     ends, start = np.arange(1, len(sums)), starts[group]
-    since_start, latest = sums[ends] - sums[start], sums[ends] - sums[np.maximum(ends - GROUP_END, start)]
+    since_start = sums[ends] - sums[start]
+    latest = sums[ends] - sums[np.maximum(ends - GROUP_END, start)]
     is_last_trained = np.isin(since_start, trained_sums) | np.isin(latest, trained_sums)
     trained = np.zeros_like(lengths)
     np.maximum.at(trained, group[is_last_trained], (ends - start)[is_last_trained])

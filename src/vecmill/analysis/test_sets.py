@@ -25,6 +25,10 @@ def _number(cell: str) -> str | None:
     return cell if _NUMBER.fullmatch(cell) else None
 
 
+def _is_fraction(cell: str) -> bool:
+    return bool(_number(cell)) and not cell.isdigit()
+
+
 def _are_mostly_numbers(cells: list[str]) -> bool:
     return 2 * sum(bool(_number(cell)) for cell in cells) >= len(cells)
 
@@ -72,7 +76,7 @@ def _columns(lines: list[str], separator: str) -> _Columns | None:
     if len(words) == 4 and not after:
         return _Columns(separator, words, None)
     # Whole numbers before the words are an index.
-    ratings = after or [k for k in numbers if any(_number(cell) and not cell.isdigit() for cell in columns[k])]
+    ratings = after or [k for k in numbers if any(map(_is_fraction, columns[k]))]
     return _Columns(separator, words[:2], ratings[0]) if len(words) > 1 and ratings else None
 
 

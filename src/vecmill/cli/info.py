@@ -18,7 +18,9 @@ def info(model: Model, limit: Limit = None, as_json: Json = False) -> None:
     if run := vectors.run:
         facts |= {"tokens": run.tokens, "tokens_in_vocabulary": run.tokens_in_vocabulary}
     if as_json:
-        show_json(facts | ({"loss": run.loss, "settings": run.settings} if run else {}) | {"warnings": doubts(vectors)})
+        if run:
+            facts |= {"loss": run.loss, "settings": run.settings}
+        show_json(facts | {"warnings": doubts(vectors)})
         return
     if run:
         facts["loss"] = f"{run.loss[0]:.3f} in the first epoch, {run.loss[-1]:.3f} in the last"

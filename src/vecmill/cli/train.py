@@ -50,7 +50,8 @@ def summarize(vectors: "Vectors") -> None:
         f"{millions(run.words_per_second)} words/s; the loss {loss} {run.loss[-1]:.3f}."
     )
     numbers = [name for name, each in DECLARED.items() if each.option.heading == MODEL and each.option.limits]
-    note("Settings: " + " ".join(f"{flag(name)} {chosen[name]:.10g}" for name in numbers if chosen[name] is not None))
+    flags = [f"{flag(name)} {chosen[name]:.10g}" for name in numbers if chosen[name] is not None]
+    note(f"Settings: {' '.join(flags)}")
     for warning in doubts(vectors):
         note(f"warning: {warning}")
 

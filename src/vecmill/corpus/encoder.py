@@ -99,7 +99,8 @@ class Encoder:
         numbers = self._tokens.add(tokens)
         newlines, used = np.flatnonzero(numbers == NEWLINE), int(self._offsets[first])
         self._offsets = grown(self._offsets, len(self._pieces) + 1)
-        self._offsets[first + 1 : first + 1 + len(newlines)] = used + newlines - np.arange(len(newlines))
+        ends = used + newlines - np.arange(len(newlines))  # once the newlines are taken out
+        self._offsets[first + 1 :][: len(ends)] = ends
         numbers = numbers[numbers != NEWLINE]
         self._expansions = grown(self._expansions, used + len(numbers) + 1)
         self._expansions[used : used + len(numbers)] = numbers

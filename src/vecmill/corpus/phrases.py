@@ -95,7 +95,8 @@ def _candidates(
         sketch = np.minimum(np.sum(gather(sketch), axis=0, dtype=np.uint32), 255).astype(np.uint8)
     # NPMI >= t means count >= total * (p(first) * p(second)) ** (1 / (1 + t)): a product of one factor per word.
     total = float(counts.sum())
-    factors = (0.999 * math.sqrt(total) * (counts / total) ** (1 / (1 + LEAST_NPMI))).astype(np.float32)
+    exponent, for_rounding = 1 / (1 + LEAST_NPMI), 0.999
+    factors = (for_rounding * math.sqrt(total) * (counts / total) ** exponent).astype(np.float32)
 
     def sift(ids: Array) -> Array:
         bigrams = np.empty((len(ids), 2), np.int32)
@@ -123,7 +124,9 @@ def _sift(ids: Array, sketch: Array, factors: Array, least_count: int, bigrams: 
     for at in range(len(ids) - 1):
         prefetch(sketch, _cell(ids, min(at + _AHEAD, len(ids) - 2)), False)
         first, second = ids[np.uint64(at)], ids[np.uint64(at + 1)]
-        needed = max(factors[np.uint64(max(first, 0))] * factors[np.uint64(max(second, 0))], np.float32(least_count))
+        first_factor = factors[np.uint64(max(first, 0))]
+        second_factor = factors[np.uint64(max(second, 0))]
+        needed = max(first_factor * second_factor, np.float32(least_count))
         bigrams[np.uint64(length), 0], bigrams[np.uint64(length), 1] = first, second
         are_two_keys = (min(first, second) >= 0) & (first != second)
         may_be_frequent = sketch[_cell(ids, at)] >= min(needed, np.float32(255))

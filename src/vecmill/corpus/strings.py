@@ -52,7 +52,8 @@ def from_arrow(tokens: Any, breaks: Array) -> Strings:
     """Large strings, with a "\n" put in before each of `breaks`. An empty one is no token, nor is a bare "\n"."""
     _, offsets, data = tokens.buffers()
     offsets = np.frombuffer(offsets, np.int64)[tokens.offset : tokens.offset + len(tokens) + 1]
-    data, starts, ends = from_offsets(memoryview(data or b"")[offsets[0] : offsets[-1]], offsets - offsets[0])
+    used = memoryview(data or b"")[offsets[0] : offsets[-1]]
+    data, starts, ends = from_offsets(used, offsets - offsets[0])
     is_token = ends - starts > (data[starts] == ord("\n"))
     before = np.r_[0, np.cumsum(is_token)][breaks]
     newline = len(data) - len(PADDING)
@@ -127,7 +128,8 @@ def _number(slots: Array, stored: Array, offsets: Array, size: int, strings: Str
             prefetch(slots, _hash(key, tail) & mask, False)
         for k in range(batch):
             key, tail = keys[_u64(2 * k)], keys[_u64(2 * k + 1)]
-            start, length = starts[_u64(first + k)], ends[_u64(first + k)] - starts[_u64(first + k)]
+            start = starts[_u64(first + k)]
+            length = ends[_u64(first + k)] - start
             slot, number = _hash(key, tail) & mask, MISSING
             while slots[slot + _u64(1)] != 0:
                 entry = slots[slot + _u64(1)]
@@ -138,7 +140,8 @@ def _number(slots: Array, stored: Array, offsets: Array, size: int, strings: Str
                 slot, number = (slot + _u64(2)) & mask, MISSING
             if add and number == MISSING:
                 number, at = size, offsets[size]
-                slots[slot], slots[slot + _u64(1)] = key, _u64(number) << _u64(32) | tail
+                slots[slot] = key
+                slots[slot + _u64(1)] = (_u64(number) << _u64(32)) | tail
                 for j in range(length):
                     stored[_u64(at + j)] = data[_u64(start + j)]
                 stored[at + length], offsets[size + 1] = 10, at + length + 1

@@ -98,7 +98,9 @@ def check_encoding(encoding: str | None) -> None:
 def _encoding_of(stream: Input) -> str:
     text = stream.head.decode("utf-8", "replace")
     # Mostly sound UTF-8 is damaged UTF-8: reading it another way would garble all the rest.
-    if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")) + (len(stream.head) == HEAD):
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    may_end_inside_a_character = len(stream.head) == HEAD
+    if 2 * text.count("\ufffd") <= beyond_ascii + may_end_inside_a_character:
         return "utf-8"
     import charset_normalizer.utils
 

@@ -31,6 +31,11 @@ def _is_prose(cells: list[str]) -> bool:
     return 5 * with_two_words >= len(cells)
 
 
+def _may_be_text(name: str, cells: list[str]) -> bool:
+    """A column named "text" counts even if it is empty, so that no other is taken in its place."""
+    return folded(name) == "text" or (folded(name) != "label" and _is_prose(cells))
+
+
 class Table:
     """A table that is read once, batch by batch."""
 
@@ -59,12 +64,11 @@ class Table:
             return self.find(wanted, spelled("column"))
         names = [name for name in self.names if name not in besides]
         cells = {name: self._sampled_texts(name) for name in names}
-        if len(self.names) == 1 or (len(names) == 1 and _is_lettered(cells[names[0]])):
+        is_only_choice = len(names) == 1 and _is_lettered(cells[names[0]])
+        if len(self.names) == 1 or is_only_choice:
             candidates = names
-        else:  # a column named "text" counts even if it is empty, so that no other is taken in its place
-            candidates = [
-                name for name in names if folded(name) == "text" or (folded(name) != "label" and _is_prose(cells[name]))
-            ]
+        else:
+            candidates = [name for name in names if _may_be_text(name, cells[name])]
         if len(candidates) != 1:
             raise InputError(
                 f"{self.name} has {plural(len(self.names), 'column')} and "

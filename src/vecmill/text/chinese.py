@@ -46,7 +46,8 @@ class ScriptCensus:
     def add(self, sample: str, weight: int) -> None:
         """Count a sample that stands for `weight` bytes."""
         for name, letters in [("all", _LETTER), *((name, letters) for name, (letters, _) in _UNSPACED.items())]:
-            self._letters[name] += len("".join(letters.findall(sample))) * weight // max(1, len(sample))
+            found = sum(map(len, letters.findall(sample)))
+            self._letters[name] += found * weight // max(1, len(sample))
 
     def unspaced_language(self) -> str | None:
         found = (name for name, (_, share) in _UNSPACED.items() if self._letters[name] > share * self._letters["all"])

@@ -7,8 +7,10 @@ from vecmill.errors import UnknownKeyError, quoted
 
 
 def close_keys(key: str, keys: Iterable[str]) -> list[str]:
-    ends = key[:1], key[-1:]  # a slip rarely changes both, and this leaves difflib a tenth of the work
-    pool = (k for k in keys if abs(len(k) - len(key)) < 3 and (k[:1] == ends[0] or k[-1:] == ends[1]))
+    # A slip rarely changes both ends, and this leaves difflib a tenth of the work.
+    start, end = key[:1], key[-1:]
+    with_one_end = (other for other in keys if other.startswith(start) or other.endswith(end))
+    pool = (other for other in with_one_end if abs(len(other) - len(key)) < 3)
     return difflib.get_close_matches(key, pool, cutoff=0.75)
 
 

@@ -123,7 +123,8 @@ def _loses_symbols(key: str, tokens: list[str]) -> bool:
     """C++ is not c, and -5 is not 5: only case, spelling and the punctuation after a word may change."""
     from vecmill.text.words import standard_spelling
 
-    return len("".join(tokens)) < len("".join(standard_spelling(key).split()).rstrip(".,;:!?"))
+    typed = "".join(standard_spelling(key).split()).rstrip(".,;:!?")
+    return sum(map(len, tokens)) < len(typed)
 
 
 def tokenizer_for(

@@ -57,7 +57,8 @@ def _naming_failure_to_start() -> Iterator[None]:
 
 
 def _first_line(error: Exception) -> str:
-    return printable(str(error).strip().partition("\n")[0][:300].rstrip(".")) or type(error).__name__
+    line, _, _ = str(error).strip().partition("\n")
+    return printable(line[:300].rstrip(".")) or type(error).__name__
 
 
 def _is_gpu_worthwhile(plan: Plan, given: Settings) -> bool:

@@ -37,6 +37,7 @@ def _fill_pairs(words: Array, lines: Array, window: int, shrink_window: bool, se
             if other != at and lines[uint64(other)] == lines[uint64(at)]:
                 place = below(count + 1, random_bits(seed, count))  # shuffled as they are made
                 pairs[uint64(count)] = pairs[place]
-                pairs[place] = uint64(words[uint64(other)]) << uint64(32) | uint64(words[uint64(at)])
+                centre, context = uint64(words[uint64(at)]), uint64(words[uint64(other)])
+                pairs[place] = (context << uint64(32)) | centre
                 count += 1
     return count

@@ -72,7 +72,8 @@ def draw_negatives(aliases: Array, seed: int, negatives: Array) -> None:
         negatives[k] = below(len(aliases) // 2, random_bits(seed, k))
     # Training has pushed the aliases out of the cache, so rows are fetched ahead, and no branch waits for one.
     for k in range(len(negatives)):
-        prefetch(aliases, 2 * negatives[uint64(min(k + _AHEAD, len(negatives) - 1))], False)
+        ahead = min(k + _AHEAD, len(negatives) - 1)
+        prefetch(aliases, 2 * negatives[uint64(ahead)], False)
         row = negatives[k]
         threshold, alias = aliases[uint64(2 * row)], np.int64(aliases[uint64(2 * row + 1)])
         coin = np.int64(random_bits(seed, ~k) >> uint64(32))

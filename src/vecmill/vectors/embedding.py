@@ -28,6 +28,7 @@ class _TokenRows:
 
     def __init__(self, vectors: KeyedMatrix) -> None:
         self._vectors, self._tokens_seen = vectors, 0
+        self._has_newline_key = vectors.rows_of(["\n"])[0] >= 0
         self.rows = np.zeros(0, np.int64)
         self.built, self._built_count = np.zeros((0, vectors.dim), np.float32), 0
 
@@ -52,8 +53,9 @@ class _TokenRows:
     def _in_vocabulary(self, tokens: Strings) -> Array:
         """In Python while the tokens are few. Once they are many, it pays to number the keys in an index."""
         self._tokens_seen += len(tokens.starts)
-        if self._tokens_seen < len(self._vectors) // 2 or len(self._keys) != len(self._vectors) + 1:
-            return self._vectors.rows_of(tokens.decode(), _NO_VECTOR)  # also if "\n", number 0 there, is a key
+        are_few = self._tokens_seen < len(self._vectors) // 2
+        if are_few or self._has_newline_key:  # an index gives "\n" the number 0, so the others would not be rows + 1
+            return self._vectors.rows_of(tokens.decode(), _NO_VECTOR)
         return np.maximum(self._keys.find(tokens).astype(np.int64) - 1, _NO_VECTOR)
 
     @functools.cached_property
@@ -90,8 +92,9 @@ def embedded_batches(vectors: KeyedMatrix, texts: Any, **reading: Any) -> Iterat
     held, held_count = np.zeros(vectors.dim, np.float32), 0
     for means, counts in map_ahead(add_up, jobs(), threads):
         if held_count:
-            means[0] = (held * held_count + means[0] * counts[0]) / (held_count + counts[0])
+            total = held * held_count + means[0] * counts[0]
             counts[0] += held_count
+            means[0] = total / counts[0]
         held, held_count = means[-1], int(counts[-1])
         if len(means) > 1:
             yield means[:-1]
@@ -118,6 +121,6 @@ def _means(
                 for d in range(dim):
                     means[np.uint64(text), d] += built[np.uint64(row - len(matrix)), d]
     for text in range(len(counts)):
-        share = np.float32(1 / max(counts[text], 1))
+        scale = np.float32(1 / max(counts[text], 1))
         for d in range(dim):
-            means[text, d] *= share
+            means[text, d] *= scale

@@ -11,6 +11,7 @@ _USUAL_MIN_COUNT = 5  # of word2vec, gensim and fastText
 _ZIPF_EXPONENT = 1.4  # fits all but the first few hundred words of Wikipedia
 _FIRST_KEYS, _FEWEST_KEYS = 100, 1000
 _SAMPLE = 2000
+_SHORTER = 0.8
 
 
 def reliabilities(dispersion: Array) -> FloatArray:
@@ -38,6 +39,11 @@ def estimated_counts(keys: list[str]) -> Array | None:
 def _are_words_by_frequency(keys: list[str]) -> bool:
     """In every language the most frequent words are the shortest. Ids that count upwards are too, so they are out."""
     first, others = keys[:_FIRST_KEYS], keys[_FIRST_KEYS :: len(keys) // _SAMPLE + 1]
-    if len(keys) < _FEWEST_KEYS or 2 * sum(map(str.isalpha, others)) < len(others):
+    are_mostly_words = 2 * sum(map(str.isalpha, others)) >= len(others)
+    if len(keys) < _FEWEST_KEYS or not are_mostly_words:
         return False
-    return bool(np.mean(list(map(len, first))) < 0.8 * np.mean(list(map(len, others))))
+    return _mean_length(first) < _SHORTER * _mean_length(others)
+
+
+def _mean_length(keys: list[str]) -> float:
+    return sum(map(len, keys)) / len(keys)

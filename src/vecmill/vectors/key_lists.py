@@ -50,4 +50,7 @@ def _columns(path: Path, vectors: KeyedMatrix, encoding: str | None) -> list[lis
 
 def _are_row_numbers(name: str, cells: list[str]) -> bool:
     """As pandas and R save them, in a first column without a name. They can match more keys than the ids do."""
-    return name == "1" and any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
+    if name != "1":
+        return False
+    numbers = list(map(str, range(len(cells) + 1)))
+    return cells in (numbers[:-1], numbers[1:])

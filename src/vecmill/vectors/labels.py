@@ -20,9 +20,13 @@ def read_labels(source: Any, keys: Container[str], encoding: str | None) -> dict
     def as_key(cell: str) -> str:
         return without_point(cell.strip(), keys)
 
+    def count_keys(cells: list[str]) -> int:
+        distinct = set(map(as_key, set(cells)))
+        return sum(key in keys for key in distinct)
+
     table = open_table(source, encoding)
     columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
-    known = {name: sum(key in keys for key in set(map(as_key, set(cells)))) for name, cells in columns.items()}
+    known = {name: count_keys(cells) for name, cells in columns.items()}
     # Row numbers can match as many keys as the ids do, but they have no name.
     key = max(known, key=lambda name: (known[name], bool(_ID.search(name)), not name.isdigit()), default="")
     others = [name for name in columns if name != key]
@@ -37,5 +41,6 @@ def read_labels(source: Any, keys: Container[str], encoding: str | None) -> dict
     }
     if not labels:
         raise InputError(f"the column {quoted(titles[0])} of {table.name} is empty. Fill it with titles, or remove it.")
-    is_headerless = key in keys and not key.isdigit() and not any(word in titles[0].lower() for word in _TITLES)
+    has_title_heading = any(word in titles[0].lower() for word in _TITLES)
+    is_headerless = key in keys and not key.isdigit() and not has_title_heading
     return {key: titles[0]} | labels if is_headerless else labels

@@ -38,7 +38,7 @@ class Run:
 
 
 class TrainingState(NamedTuple):
-    """What further training needs. The input table is vectors + mean - output_share * outputs."""
+    """What further training needs. The input matrix is vectors + mean - output_share * outputs."""
 
     outputs: FloatArray
     mean: FloatArray

@@ -38,7 +38,7 @@ def nearest_rows(
 
 
 def _best(matrix: FloatArray, scale: FloatArray, queries: FloatArray, k: int) -> tuple[Array, Array]:
-    """Scan the table in blocks. After the first, only the few scores that beat a query's kth best are sorted."""
+    """Scan the matrix in blocks. After the first, only the few scores that beat a query's kth best are sorted."""
     count = len(queries)
     if count == 1:
         scores = (matrix @ queries[0]) * scale
@@ -58,7 +58,8 @@ def _best(matrix: FloatArray, scale: FloatArray, queries: FloatArray, k: int) ->
         owners, rows = np.r_[owners, found // len(block)], np.r_[rows, first + found % len(block)]
         cosines = np.r_[cosines, scores.ravel()[found]]
         order = np.lexsort((-cosines, owners))
-        order = order[(np.searchsorted(owners[order], np.arange(count))[:, None] + np.arange(k)).ravel()]
+        best_of_each = np.searchsorted(owners[order], np.arange(count))
+        order = order[(best_of_each[:, None] + np.arange(k)).ravel()]
         owners, rows, cosines = owners[order], rows[order], cosines[order]
     return rows.reshape(count, k), cosines.reshape(count, k)
 
@@ -66,7 +67,7 @@ def _best(matrix: FloatArray, scale: FloatArray, queries: FloatArray, k: int) ->
 class Candidates(NamedTuple):
     """The rows that may be listed as neighbours. They are ranked by cosine times weight."""
 
-    rows: Array  # in the whole table
+    rows: Array  # in the whole matrix
     matrix: FloatArray
     weights: FloatArray
     scale: FloatArray  # each weight over its row's length

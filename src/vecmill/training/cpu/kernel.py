@@ -66,6 +66,11 @@ def sigmoid(x: Any) -> Any:
 
 
 @inlined
+def two_from(words: Array, at: int) -> tuple[int, int]:
+    return words[uint64(at)], words[uint64(at + 1)]
+
+
+@inlined
 def prefetch_row(matrix: Matrix, word: int, width: int) -> None:
     for column in range(0, width, _CACHE_LINE):
         prefetch(matrix.values, word * width + column, True)
@@ -231,10 +236,10 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
             # A score becomes its gradient: weight * (label - sigmoid(score - offset)).
             for panel in range(PANELS):
                 weights, first_weight = weighting.weights, shift * stride
-                if sample.lines[uint64(first + 2 * panel)] != sample.lines[uint64(first + 2 * panel + contexts - 1)]:
-                    weigh_within_lines(
-                        sample, at + 2 * panel, first + 2 * panel, weighting, first_weight, scratch, shape
-                    )
+                leftmost = first + 2 * panel
+                rightmost = leftmost + contexts - 1
+                if sample.lines[uint64(leftmost)] != sample.lines[uint64(rightmost)]:
+                    weigh_within_lines(sample, at + 2 * panel, leftmost, weighting, first_weight, scratch, shape)
                     weights, first_weight = scratch.weights, 0
                 until_loss -= 1
                 if until_loss < 0:
@@ -244,11 +249,12 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
 
             # Centres move by gradients x targets.
             for panel in range(PANELS):
-                prefetch_row(outputs, sample.words[uint64(first + CENTRES + contexts + 2 * panel)], width)
-                prefetch_row(outputs, sample.words[uint64(first + CENTRES + contexts + 2 * panel + 1)], width)
+                ahead = first + CENTRES + contexts + 2 * panel
+                prefetch_row(outputs, sample.words[uint64(ahead)], width)
+                prefetch_row(outputs, sample.words[uint64(ahead + 1)], width)
                 for k in range(panel, shared, PANELS):
                     prefetch_row(outputs, sample.negatives[uint64((tile + 1) * shared + k)], width)
-                words = sample.centres[uint64(at + 2 * panel)], sample.centres[uint64(at + 2 * panel + 1)]
+                words = two_from(sample.centres, at + 2 * panel)
                 for column in range(0, whole_parts, part):
                     move_centres(inputs, outputs, words, panel, column, rate, step.limit, scratch, shape, stride, part)
                 move_centres(inputs, outputs, words, panel, whole_parts, rate, step.limit, scratch, shape, stride, rest)
@@ -256,14 +262,13 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
             # Targets move by gradients x centres, also two at a time.
             for two in range(context_panels + shared // 2):
                 if two < context_panels:
-                    words = sample.words[uint64(first + 2 * two)], sample.words[uint64(first + 2 * two + 1)]
+                    words = two_from(sample.words, first + 2 * two)
                     first_panel, end_panel = max(0, two + 1 - contexts // 2), min(PANELS, two + 1)
                     first_gradient = 4 * two
                     gradient_stride = stride - 4  # each panel sees these contexts two places earlier than the last
                 else:
                     negative = 2 * (two - context_panels)
-                    k = tile * shared + negative
-                    words = sample.negatives[uint64(k)], sample.negatives[uint64(k + 1)]
+                    words = two_from(sample.negatives, tile * shared + negative)
                     first_panel, end_panel = 0, PANELS
                     first_gradient = 2 * (contexts + negative)
                     gradient_stride = stride

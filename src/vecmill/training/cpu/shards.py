@@ -137,7 +137,8 @@ def _localize(words: Array, distinct: Array, places: Array) -> None:
 @compiled
 def _copy_rows(values: FloatArray, words: Array, copies: FloatArray, width: int) -> None:
     for place in range(len(words)):
-        row, ahead = words[place] * width, words[min(place + _AHEAD, len(words) - 1)] * width
+        row = words[place] * width
+        ahead = words[min(place + _AHEAD, len(words) - 1)] * width
         for column in range(0, width, LANES):
             prefetch(values, ahead + column, False)
             store(copies, place * width + column, load(values, row + column, LANES))
@@ -165,9 +166,10 @@ def _merge(values: FloatArray, copies: FloatArray, listed: Array, total: FloatAr
         for column in range(0, width, LANES):
             prefetch(values, (ahead >> 32) * width + column, True)
             prefetch(copies, (ahead & _PLACE) * width + column, False)
-        if k + 1 < len(listed) and listed[k + 1] >> 32 == listed[k] >> 32:
+        word = listed[k] >> 32
+        if k + 1 < len(listed) and listed[k + 1] >> 32 == word:  # wait for its last copy
             continue
-        row = (listed[k] >> 32) * width
+        row = word * width
         squared_sum = sum_of_squares = zeros(LANES)
         for column in range(0, width, LANES):
             before, summed = load(values, row + column, LANES), zeros(LANES)

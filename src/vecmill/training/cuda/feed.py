@@ -82,4 +82,5 @@ class Feed:
     def _shuffle_lines(self, words: Tensor, lines: Tensor, seed: int) -> None:
         random = torch.Generator(self._device).manual_seed(seed)
         places = torch.randint(2**32, words.shape, generator=random, device=self._device)
-        words.copy_(words[torch.argsort(lines[: len(words)].long() << 32 | places)])
+        by_line_then_at_random = (lines[: len(words)].long() << 32) | places
+        words.copy_(words[torch.argsort(by_line_then_at_random)])

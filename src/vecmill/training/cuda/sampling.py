@@ -49,4 +49,5 @@ def draw_negatives(
         high, low = high.to(tl.uint32).to(tl.int64), low.to(tl.uint32).to(tl.int64)
         row = (high * rows + (low * rows >> 32)) >> 32  # with only 32 bits, some of millions of rows would be favoured
         stays = coin.to(tl.uint32).to(tl.int64) < tl.load(aliases + 2 * row)
-        tl.store(negatives + at, tl.where(stays, row, tl.load(aliases + 2 * row + 1)).to(tl.int32), at < needed)
+        drawn = tl.where(stays, row, tl.load(aliases + 2 * row + 1))
+        tl.store(negatives + at, drawn.to(tl.int32), at < needed)
