@@ -218,7 +218,7 @@ def test_a_missing_gpu_is_named():
 
 COMPILE = """
 import triton
-from triton.devices.compiler import GPUTarget
+from triton.backends.compiler import GPUTarget
 from vecmill.training.cuda.kernel import OPTIONS, Shape, train_tiles
 from vecmill.training.cuda.sampling import draw_negatives, subsample
 
