@@ -23,7 +23,12 @@ RELEASED = [
     "analysis.plots.plot", "analysis.plots.save_map", "sklearn.TextVectorizer", "torch.PairBatches",
     "torch.SkipGramModel", "torch.to_embedding",
 ]  # fmt: skip
-OTHERS = ["analysis.plots.map_page", "torch.TextEncoder", "text.tokenizer.Tokenizer.__call__"]
+OTHERS = [
+    "analysis.classification.predict",
+    "analysis.plots.map_page",
+    "torch.TextEncoder",
+    "text.tokenizer.Tokenizer.__call__",
+]
 
 
 def public_callables():

@@ -42,7 +42,7 @@ def test_an_unknown_setting_suggests_ours(wrong, right):
 @pytest.mark.parametrize("name", declarations(Settings, Reading, Running))
 def test_every_option_refuses_a_value_of_another_type(name):
     with pytest.raises(vecmill.VecmillError, match=f"`{name}` must be|expected Vectors"):
-        vecmill.train(unreadable(), **{name: ["user"]})
+        vecmill.train(unreadable(), **{name: 1j})
 
 
 def test_one_declaration_reaches_every_interface(command):

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 FloatArray = NDArray[np.float32]
 
-# An encoded corpus is one array of int32 vocabulary rows, and these two marks.
+# An encoded corpus is one array of int32 vocabulary rows, and these marks.
 BREAK = -1  # ends a line, text or sequence
 UNKNOWN = -2  # a token that is not in the vocabulary
+PAUSED = -3  # punctuation, until phrases have been joined
 
 
 def grown(array: Array, length: int) -> Array:

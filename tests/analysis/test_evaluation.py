@@ -145,3 +145,19 @@ def test_token_counts_keep_a_row_for_each_text_across_tables(model, monkeypatch,
     counts, tokens = token_counts(model.tokenizer, ["a b, A", "", "c\nb", "!", "d", "d a"])
     assert tokens.tolist() == ["a", "b", "c", "d"]
     assert counts.toarray().tolist() == [[2, 1, 0, 0], [0] * 4, [0, 1, 1, 0], [0] * 4, [0, 0, 0, 1], [1, 0, 0, 1]]
+
+
+def test_of_several_columns_of_numbers_the_header_must_tell_the_rating(write):
+    rows = "".join(f"{k},{a},{b},{10 - rating},{rating}\n" for k, (a, b, rating) in enumerate(RATED)) + "5,,,,\n"
+    expected = evaluate(WORDS, write("s.txt", "".join(f"{a} {b} {rating}\n" for a, b, rating in RATED)))
+    assert evaluate(WORDS, write("s.csv", ",Word1,Word2,score 1,Average\n" + rows)) == expected
+    for header in ("", ",word1,word2,rater1,rater2\n", ",word1,word2,score1,score2\n"):
+        with pytest.raises(InputError, match="no header says which is the rating"):
+            evaluate(WORDS, write("s.csv", header + rows))
+
+
+@pytest.mark.parametrize("row", ["royal,{}", "{},royal"])
+def test_a_category_beside_an_analogy_is_passed_over(write, row):
+    questions = ["word1,word2,word3,target", "man,king,woman,queen", "woman,queen,man,king", "king,man,queen,woman"]
+    text = "\n".join(map(row.format, questions)).replace("royal", "type", 1)
+    assert evaluate(WORDS, write("q.csv", text))[1:] == ("analogy", 100, 3, 3)

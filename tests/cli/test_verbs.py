@@ -59,7 +59,7 @@ def test_items_from_events_to_titles(command, write, tmp_path):
     assert command.json("evaluate", model, events)["hit_rate"] == 1
 
 
-def test_every_verb_that_asks_for_an_encoding_takes_one(command, write, tmp_path):
+def test_every_verb_that_reads_text_takes_an_encoding(command, write, tmp_path):
     def russian(name, text):
         return write(name, text.encode("cp1251"))
 
@@ -77,7 +77,6 @@ def test_every_verb_that_asks_for_an_encoding_takes_one(command, write, tmp_path
         (["plot", model, "-o", tmp_path / "map.svg", "--labels", titles], "map.svg", "Свежий хлеб"),
         (["convert", model, tmp_path / "v.tsv", "--labels", titles], "v.metadata.tsv", "Свежий хлеб 11"),
     ]:
-        assert "--encoding" in command.error(*arguments)
         assert "is not known" in command.error(*arguments, "--encoding", "russian")
         shown = command(*arguments, "--encoding", "cp1251").stdout
         assert expected in ((tmp_path / written).read_text("utf-8") if written else shown)

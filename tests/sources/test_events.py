@@ -137,3 +137,29 @@ def test_ids_lose_a_point_only_where_all_are_whole_numbers(sequences, events, wr
 def test_ids_that_a_spreadsheet_rounded_are_refused(sequences, events):
     with pytest.raises(InputError, match=r'"4\.00638E\+12", whose last digits'):
         sequences(events([(1, 5, 0), (1, "4.00638E+12", 1)]), **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [("31012020", "1022020", "15032020"), ("12312019", "01012020", "02012020"), ("12.2019", "01.2020", "2/2020"),
+     ("23/12/31", "24/01/01", "24/01/02"), ("31/12/23", "01/01/24", "13/01/24"), ("20122012", "20130101", "20130102")],
+)  # fmt: skip
+def test_dates_that_would_pass_for_numbers_or_for_other_dates(sequences, events, times):
+    assert sequences(events(list(zip("111", "abc", times, strict=True))[::-1]), **COLUMNS) == [["a", "b", "c"]]
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [(("01022020", "02012020"), "day first or month first"), (("1600000000000", "1600000100"), "different units"),
+     (("13/01/14", "14/01/13"), "year first")],
+)  # fmt: skip
+def test_times_that_have_no_one_order_are_refused(sequences, events, times, message):
+    with pytest.raises(InputError, match=message):
+        sequences(events(zip("11", "ab", times, strict=True)), **COLUMNS)
+
+
+def test_incomplete_rows_are_blamed_on_their_own_files(sequences, write, tmp_path):
+    for name, incomplete in {"a": 2, "b": 0, "c": 1, "d": 0}.items():
+        write(f"{name}.csv", "user,item\n" + ",tea\n" * incomplete + f"{name},tea\n{name},jam\n")
+    with pytest.warns(VecmillWarning, match=r"2 rows of \S*a.csv, 1 row of \S*c.csv with"):
+        sequences(tmp_path, group_by="user")

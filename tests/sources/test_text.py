@@ -1,6 +1,8 @@
 import bz2
 import gzip
+import json
 import lzma
+import re
 import unicodedata
 from collections import Counter
 
@@ -15,10 +17,11 @@ import vecmill
 from vecmill.corpus import numbering
 from vecmill.corpus.encoded import encode
 from vecmill.corpus.strings import MISSING, StringIndex, pack
-from vecmill.errors import InputError
+from vecmill.errors import InputError, VecmillWarning
+from vecmill.files import open_text
 from vecmill.options.settings import Settings
 from vecmill.sources import blocks
-from vecmill.sources.blocks import file_blocks
+from vecmill.sources.blocks import stream_blocks
 from vecmill.sources.registry import open_source
 
 TEXT = "The café was open and it’s full\nWe drank tea with the others\n"
@@ -38,6 +41,17 @@ FORMS = {
     "bzip2": bz2.compress(TEXT.encode()),
     "xz": lzma.compress(TEXT.encode("utf-16")),
     "zstd": pa.compress(TEXT.encode(), "zstd", asbytes=True),
+    "JSON lines": "".join(json.dumps({"url": "u", "title": "A b", "text": line}) + "\n" for line in TEXT.splitlines()),
+    "a Twitter archive": "window.YTD.tweets.part0 = "
+    + json.dumps([{"tweet": {"id": "1", "full_text": line}} for line in TEXT.splitlines()], indent=1),
+    "a table": "id\ttext\n" + "".join(f"{k}\t{line}\n" for k, line in enumerate(TEXT.splitlines())),
+    "a web page": "<!DOCTYPE html>\n<html><head><style>p { x: y }</style><script>\nlet a = '<p>b';</script></head>"
+    "<p>The <b>c</b>af&eacute; was\nopen <!-- not\nthis --> and it&rsquo;s full"
+    "<table><tr><td>We<td>drank tea<td>with the others",
+    "CoNLL-U": "".join(
+        "# text = no\n" + "".join(f"{k}\t{word}" + "\t_" * 8 + "\n" for k, word in enumerate(line.split(), 1)) + "\n"
+        for line in TEXT.splitlines()
+    ),
     "WikiExtractor": f'<doc id="1" url="http://x" title="Tea">\n{TEXT}</doc>\n'.encode(),
 }
 
@@ -54,7 +68,10 @@ def test_every_ordinary_form_of_a_file_gives_the_same_tokens(sequences, write, f
         (b"7z\xbc\xaf\x27\x1c\0\4", "archive"),
         (b"\x89PNG\r\n\x1a\n\0\0", "image"),
         (b"abc\0\0\1def", "not text"),
-        ("Мы пошли в магазин за хлебом и молоком\n".encode("cp1251"), "`encoding`"),
+        ("café".encode("cp1252"), "could be .* or cp1252.*`encoding`"),
+        (b"<mediawiki xml:lang='en'><page>", "MediaWiki dump.*wikiextractor"),
+        (b"{\\rtf1\\ansi The mill", "RTF.*pandoc"),
+        (b'<?xml version="1.0"?><TEI>', "XML"),
         ("naïve café déjà\n".encode() * 3 + b"caf\xe9\n", "line 4 of"),
         (b"", "no words"),
         (b"... !!!\n", "no words"),
@@ -135,7 +152,7 @@ def test_too_little_text_gives_the_counts_and_a_setting_that_works():
     assert vecmill.train(["a b"], min_count=1).keys == ["a", "b"]
 
 
-@pytest.mark.parametrize("sentence", ["これは日本語のテストです。", "ภาษาไทยไม่มีการเว้นวรรคระหว่างคำ"])
+@pytest.mark.parametrize("sentence", ["ภาษาไทยไม่มีการเว้นวรรคระหว่างคำ"])
 def test_a_script_without_spaces_gets_a_message_unless_it_is_stray(sequences, sentence):
     with pytest.raises(InputError, match="`tokenizer='whitespace'`"):
         sequences([sentence] * 9)
@@ -181,4 +198,33 @@ def test_the_string_table_numbers_as_a_dict_does(added, sought):
 def test_utf16_is_recognised_when_its_first_megabyte_ends_inside_an_emoji(tmp_path):
     text = "a " * (2**18 - 1) + "\N{GRINNING FACE} b\n"
     (tmp_path / "text").write_text(text, "utf-16")
-    assert b"".join(file_blocks(tmp_path / "text", None)).decode() == text
+    with open_text(tmp_path / "text") as stream:
+        assert b"".join(stream_blocks(stream)).decode() == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "мы пошли в магазин за хлебом и молоком"),
+        ("cp1250", "děti si hrály na zahradě protože bylo hezké počasí"),
+        ("cp1254", "çocuklar dışarıda oynuyor ve yağmur yağıyor"),
+        ("cp1253", "τα παιδιά παίζουν στον κήπο γιατί ο καιρός είναι καλός"),
+        ("gb18030", "我们 喜欢 在 图书馆 学习 自然语言 处理"),
+        ("cp1252", "les élèves ont déjà mangé à côté du château"),
+    ],
+)
+def test_an_encoding_is_recognised_and_named_in_the_summary(command, write, tmp_path, encoding, text):
+    path = write("t.txt", f"{text}\n".encode(encoding) * 9)
+    summary = command("train", path, "-o", tmp_path / "m", "--dim", 16, "--epochs", 1).stderr
+    assert set(vecmill.load(tmp_path / "m")) == set(text.split())
+    assert path.read_bytes().decode(re.search(r"Took the input for .* in (\S+?)[,.]", summary)[1]).startswith(text)
+
+
+def test_vectors_that_were_written_into_a_folder_are_not_read_as_text(command, planted, write, tmp_path, model):
+    folder = write("corpus/a.txt", "\n".join(planted.lines(200))).parent
+    for name in ("m.safetensors", "v.txt", "v.bin", "v.vec.gz", "v.csv", "v.parquet", "v.tsv"):
+        model.save(folder / name)
+    model.save(folder / "glove", "glove")
+    np.save(folder / "texts.npy", model.matrix)
+    with pytest.warns(VecmillWarning, match="passed over 10 files"):
+        assert vecmill.train(folder, output=folder / "m.safetensors", dim=16, epochs=1).run.tokens == 2400

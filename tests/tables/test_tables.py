@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from vecmill.errors import InputError
+from vecmill.errors import InputError, VecmillWarning
 from vecmill.tables import delimited, opening
 from vecmill.tables.opening import file_table
 from vecmill.tables.table import text_columns
@@ -215,3 +215,37 @@ def test_an_early_error_ends_the_process_though_the_input_goes_on():
         with pytest.raises(BrokenPipeError):
             child.stdin.writelines([b"id,text\n1,a b\n2,one, too many\n", *[FILLER.encode()] * 10])
         assert b"line 3 of standard input has 3 cells" in child.stderr.read()
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "texts"),
+    [
+        ("i love this\ni hate this\nwhat a day\n", None, ["i love this", "i hate this", "what a day"]),
+        ("What did you like?\nthe long ending\nnot very much\n", None, ["the long ending", "not very much"]),
+        ("Tell us more\nthe long ending\nnot very much\n", "tell us more", ["the long ending", "not very much"]),
+        (
+            "text\nplain one\nwell, this\nyes, two\nno, more\n",
+            None,
+            ["plain one", "well, this", "yes, two", "no, more"],
+        ),
+        (
+            "it rains here\nwell, this is it\nyes, it is so\n",
+            None,
+            ["it rains here", "well, this is it", "yes, it is so"],
+        ),
+        ("body,spam\n" + "win a prize,spam\nsee you soon,ham\n", "body", ["win a prize", "see you soon"]),
+        ('1::"Heat", The (1995)::a|b\n2::Up: A Film::c\n', "2", ['"Heat", The (1995)', "Up: A Film"]),
+        (",sku\n0,7\n1,8\n", "sku", ["7", "8"]),
+    ],
+)
+def test_a_first_row_and_a_comma_are_judged_by_their_words(write, content, column, texts):
+    table = file_table(write("t.csv", content), headings=[column])
+    assert text_columns(table, table.text_column(column)) == [texts]
+
+
+def test_a_field_that_changes_its_name_far_down_is_noticed(sequences):
+    before, after = [{"id": 1, "text": "a b"}] * 9000, [{"id": 2, "body": "c d"}]
+    with pytest.raises(InputError, match=r'9,001 of the 18,001 rows .* lack "text", and have body'):
+        sequences(before + after * 9001)
+    with pytest.warns(VecmillWarning, match="1 of the 9,001 rows"):
+        sequences(before + after)

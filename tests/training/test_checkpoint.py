@@ -91,7 +91,7 @@ def test_two_threads_train_and_checkpoint_side_by_side(planted, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("name", ["checkpoint-1", "checkpoint-1-further", "checkpoint-2"])
+@pytest.mark.parametrize("name", ["checkpoint-1", "checkpoint-1-further", "checkpoint-2", "checkpoint-3"])
 @pytest.mark.parametrize("stops_again", [False, True])
 def test_a_stored_checkpoint_ends_as_the_release_that_wrote_it_would_have(tmp_path, monkeypatch, name, stops_again):
     expected = json.loads((FIXTURES / f"{name}.json").read_text())
@@ -131,3 +131,14 @@ def test_the_command_resumes_after_a_signal(command, planted, tmp_path, name):
     command(*arguments, "-o", tmp_path / "unbroken")
     assert output.read_bytes() == (tmp_path / "unbroken").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m", "text.txt", "unbroken"]
+
+
+@pytest.mark.parametrize("name", ["checkpoint-1-files", "checkpoint-1-baskets"])
+def test_a_released_checkpoint_reads_its_files_as_they_were_read_then(tmp_path, name):
+    """Wrapped prose, HTML, JSON without an extension, a table without a header, Turkish bytes, and bigrams."""
+    expected = json.loads((FIXTURES / f"{name}.json").read_text())
+    shutil.copy(FIXTURES / f"{name}.safetensors", tmp_path / "m.checkpoint")
+    vectors = vecmill.train(FIXTURES / "files", output=tmp_path / "m", resume=True, **expected["options"])
+    assert vectors.keys == expected["keys"]
+    assert vectors.matrix == pytest.approx(np.array(expected["matrix"]), abs=1e-3)
+    assert vecmill.load(tmp_path / "m").tokenizer("l'état<br>") == ["l'état", "br"]

@@ -7,6 +7,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import safetensors.numpy
@@ -206,7 +207,7 @@ def test_a_model_keeps_everything_and_is_mapped(model, model_file):
     assert Path(owner.filename) == model_file
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_model_of_every_format_still_opens(version):
     vectors = vecmill.load(FIXTURES / f"model-{version}.safetensors")
     expected = json.loads((FIXTURES / f"model-{version}.json").read_text())
@@ -220,18 +221,18 @@ def test_a_model_of_every_format_still_opens(version):
 def test_a_newer_or_cut_model_is_refused(model_file, write):
     content = model_file.read_bytes()
     with pytest.raises(InputError, match="newer vecmill"):
-        vecmill.load(write("m", content.replace(b'version\\": 2', b'version\\": 3')))
+        vecmill.load(write("m", content.replace(b'version\\": 3', b'version\\": 4')))
     with pytest.raises(InputError, match="cut off"):
         vecmill.load(write("m", content[:-9]))
 
 
 def test_a_table_of_more_than_two_billion_numbers_is_indexed_in_64_bits(tmp_path):
-    from vecmill.vectors.embedding import _means
+    from vecmill.vectors.embedding import _add_up
 
     matrix = np.memmap(tmp_path / "sparse", np.float32, "w+", shape=(7_200_000, 300))
     matrix[-1] = 2
     means, counts = np.zeros((1, 300), np.float32), np.zeros(1, np.int64)
-    _means(np.int32([1]), np.array([0, len(matrix) - 1]), means[:0], np.asarray(matrix), means, counts)
+    _add_up(np.int32([1]), np.array([0, len(matrix) - 1]), means[:0], np.asarray(matrix), means[0, :0], means, counts)
     assert (means == 2).all()
     vecmill.Vectors(["a"], [[1]], counts=np.array([3_000_000_000])).save(tmp_path / "m")
     assert vecmill.load(tmp_path / "m").counts.tolist() == [3_000_000_000]
@@ -263,3 +264,31 @@ def test_every_format_replaces_its_own_files_and_no_other_formats(model, tmp_pat
             continue
         with pytest.raises(InputError, match=f"is not a {format.name} vector file"):
             model.save(path, format.name)
+
+
+FRAME = pd.DataFrame([[1, 0.5], [-1e-7, 2e-9], [3, 4]], index=["tea", "007", "jam"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [FRAME.to_csv(), FRAME.to_csv(header=False), FRAME.to_csv(sep="\t"), FRAME.add_prefix("x_").to_csv(),
+     FRAME.to_csv(sep=";", decimal=",").encode("utf-8-sig"), FRAME.reset_index().to_csv(lineterminator="\r\n"),
+     pd.DataFrame({"word": FRAME.index, "values": FRAME.to_numpy().tolist(), "n": 3}).to_parquet()],
+    ids=range(7),
+)  # fmt: skip
+def test_a_table_of_keys_and_numbers_is_read_whatever_its_names(write, content):
+    vectors = vecmill.load(write("v", content))
+    assert (vectors.keys, vectors.matrix.tolist()) == (["tea", "007", "jam"], FRAME.to_numpy("float32").tolist())
+
+
+def test_csv_reads_back_exactly_and_a_cell_that_is_no_number_is_named(model, write, tmp_path):
+    model.save(tmp_path / "v.csv.gz")
+    loaded = vecmill.load(tmp_path / "v.csv.gz")
+    assert (loaded.keys, loaded.matrix.tolist()) == (model.keys, model.matrix.tolist())
+    with pytest.raises(InputError, match=r'row 2 of .* "n/a" where a number'):
+        vecmill.load(write("v.csv", "key,a,b\ntea,1,2\njam,n/a,3\n"))
+
+
+def test_a_key_may_be_a_space_or_in_another_encoding(write):
+    assert vecmill.load(write("a.vec", "3 2\ntea 1 0\n  0.5 0.5\njam 0 1\n")).keys == ["tea", " ", "jam"]
+    assert vecmill.load(write("b.vec", "1 2\ncafé 1 0\n".encode("latin-1")), encoding="latin-1").keys == ["café"]

@@ -1,24 +1,22 @@
 """How well a linear classifier does on mean vectors, beside two baselines."""
 
 import random
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
-import regex
 
+from vecmill.analysis.labelled import Labelled, read_labelled, words_of
 from vecmill.arrays import Array
-from vecmill.errors import InputError, plural, quoted, require, spelled
-from vecmill.ids import without_point
-from vecmill.tables.cells import folded
-from vecmill.tables.opening import open_table
-from vecmill.tables.table import text_columns
-from vecmill.vectors.vectors import Vectors
+from vecmill.errors import InputError, plural, require, spelled
+from vecmill.options.reading import Unit
+from vecmill.sources.corpus import as_corpus
+from vecmill.sources.documents import Documents
+from vecmill.sources.location import Location
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 MOST_LABELS = 1000
 GIVEAWAY_ACCURACY = 0.9
 FOLDS = 5
-_WORD = regex.compile(r"(?!(?:[xX]D|[oO]_[oO]|T_T)$)\p{L}[\w'\-]*")  # the exceptions are faces
 _GIVEAWAY_CANDIDATES = 30
 
 
@@ -42,35 +40,17 @@ class Classification(NamedTuple):
     folds: int  # of the cross-validation; 0 if there was none
 
 
-class _Labelled(NamedTuple):
-    texts: list[Any]  # or token lists
+class Predictions(NamedTuple):
     labels: list[str]
-    identities: list[int]  # equal for texts that differ only in case and spacing
-
-
-def _labelled(
-    vectors: Vectors, source: Any, column: str | None, label: str, words_only: bool, encoding: str | None
-) -> _Labelled:
-    table = open_table(source, encoding)
-    label = table.find(label, spelled("label"))
-    rows = zip(*text_columns(table, table.text_column(column, besides=[label]), label), strict=True)
-    # Two tables seldom come from one hand: "Pos" is "pos", and "1.0" is "1".
-    cells = [(text, without_point(folded(name))) for text, name in rows if text.strip() or name.strip()]
-    if unlabelled := next((text for text, name in cells if not name), None):
-        raise InputError(f"{table.name} has a text without a label: {quoted(unlabelled)}. Label it, or remove it.")
-    if not cells:
-        raise InputError(f"{table.name} holds no labelled texts.")
-    texts, labels = map(list, zip(*cells, strict=True))
-    identities = [hash(folded(text)) for text in texts]
-    if words_only:  # interned, so that a word takes memory only once
-        texts = [list(map(sys.intern, filter(_WORD.fullmatch, vectors.tokenizer(text)))) for text in texts]
-    return _Labelled(texts, labels, identities)
+    probabilities: Array
+    name_column: str | None  # "file", or the column of ids
+    names: list[str]  # empty if there is no such column
 
 
 def classify(
     vectors: Vectors,
     train: Any,
-    test: Any,
+    test: Any = None,
     *,
     column: str | None = None,
     label: str = "label",
@@ -84,8 +64,8 @@ def classify(
 
     Args:
         vectors: What the texts are embedded with.
-        train: The table to fit on: a file, a frame or records.
-        test: The table to score on.
+        train: What to fit on: a table (a file, a frame or records), or a folder with a subfolder for each label.
+        test: What to score on. Without it, `train` is cross-validated.
         column: The column of texts, if several could be.
         label: The column of labels.
         words_only: Leave out emoticons, handles, links, numbers and punctuation.
@@ -105,15 +85,11 @@ def classify(
     require("sklearn", "sklearn", "classify")
     from vecmill.analysis.counts import token_counts
 
-    training = _labelled(vectors, train, column, label, words_only, encoding)
-    testing = _labelled(vectors, test, column, label, words_only, encoding)
+    training = _training_set(vectors, train, column, label, encoding)
+    testing = training if test is None else read_labelled(test, column, label, encoding)
     names, classes = np.unique(training.labels, return_inverse=True)
-    if not 2 <= len(names) <= MOST_LABELS:
-        raise InputError(
-            f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
-            f"Check {spelled('label')}."
-        )
-    texts = training.texts + testing.texts
+    texts: list[Any] = training.texts + testing.texts
+    texts = words_of(texts, vectors.tokenizer) if words_only else texts
     counts, tokens = token_counts(vectors.tokenizer, texts)
     training_counts = counts[: len(classes)]
     if set(testing.labels).isdisjoint(names) or not training_counts.nnz:
@@ -143,7 +119,79 @@ def classify(
     )
 
 
-def _folds(training: _Labelled, testing: _Labelled) -> list[tuple[Array, Array]]:
+def _training_set(vectors: Vectors, source: Any, column: str | None, label: str, encoding: str | None) -> Labelled:
+    checked_vectors(vectors)
+    training = read_labelled(source, column, label, encoding)
+    names = training.spellings
+    if not 2 <= len(names) <= MOST_LABELS:
+        raise InputError(
+            f"the training table has {plural(len(names), 'distinct label')}; 2 to {MOST_LABELS:,} are needed. "
+            f"Check {spelled('label')}."
+        )
+    return training
+
+
+def _classifier() -> Any:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+
+
+def predict(
+    vectors: Vectors,
+    train: Any,
+    texts: Any,
+    *,
+    column: str | None = None,
+    label: str = "label",
+    words_only: bool = False,
+    unit: Unit | None = None,
+    id_column: str | None = None,
+    encoding: str | None = None,
+) -> Predictions:
+    """Label new texts with the classifier that `classify` scores.
+
+    Args:
+        vectors: What the texts are embedded with.
+        train: What to fit on, as for `classify`.
+        texts: A list of texts, a table, or files and folders as `Path`s.
+        column: The column of texts, if several could be.
+        label: The column of labels in `train`.
+        words_only: Leave out emoticons, handles, links, numbers and punctuation.
+        unit: What one text is in a text file: a line, a paragraph or the file.
+        id_column: A column of `texts` that names each.
+        encoding: Of the files, where it cannot be recognised.
+
+    Returns:
+        For each text, its label and that label's probability, and its file or id if it has one.
+
+    Example:
+        >>> from vecmill.analysis.classification import predict
+        >>> vectors = vecmill.Vectors(["tea", "coffee", "king"], [[4, 1], [3, 1], [1, 4]])
+        >>> train = [{"text": "tea", "label": "Drink"}, {"text": "king", "label": "Person"}]
+        >>> predict(vectors, train, ["coffee"]).labels
+        ['Drink']
+    """
+    require("sklearn", "sklearn", "classify")
+    training = _training_set(vectors, train, column, label, encoding)
+    corpus = as_corpus(texts, unit=unit, encoding=encoding)
+    documents = Documents(Location(corpus.source), corpus, id_column, named=True, preferred_column=column)
+    unlabelled = list(documents.texts())
+    if not unlabelled:
+        raise InputError(f"{documents.location.name} holds no texts to label.")
+
+    def embedded(texts: list[str]) -> Array:
+        return vectors.embed(iter(words_of(texts, vectors.tokenizer) if words_only else texts))
+
+    classifier = _classifier().fit(embedded(training.texts), training.labels)
+    probabilities = classifier.predict_proba(embedded(unlabelled))
+    labels = [training.spellings[each] for each in classifier.classes_[probabilities.argmax(1)].tolist()]
+    return Predictions(labels, probabilities.max(1), documents.name_column, list(documents.names))
+
+
+def _folds(training: Labelled, testing: Labelled) -> list[tuple[Array, Array]]:
     """For each fold, the rows to fit on and those to score, where the test rows follow the training rows.
 
     All copies of a text are in one fold, and each label is dealt out evenly.
@@ -166,13 +214,12 @@ def _predictions(means: Array, counts: Any, labels: Array, fitted: Array, scored
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
     fitted_counts = counts[fitted]
     seen = np.flatnonzero(fitted_counts.getnnz(0))
     if len(np.unique(labels[fitted])) < 2 or not len(seen):
         raise InputError("the two tables share most of their texts, and have too few to cross-validate. Add texts.")
-    on_vectors = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    on_vectors = _classifier()
     on_tfidf = make_pipeline(TfidfTransformer(), LogisticRegression(max_iter=1000))
     return np.array(
         [

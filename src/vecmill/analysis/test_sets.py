@@ -18,6 +18,8 @@ _MOST_TITLE_LINES = 10
 _IS_CONTENT = re.compile(r"(?![:#`])\W*\w").match  # not a heading, a comment, a code fence or an empty row
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _RATING_NAME = re.compile(r"scor|sim|rating|related|mean|human|gold|value|label|average", re.IGNORECASE)
+_AVERAGE_NAME = re.compile(r"mean|average|avg|gold", re.IGNORECASE)
+_ASIDE_NAME = re.compile(r"\bsd|std|dev|variance|conc|freq|count", re.IGNORECASE)
 
 
 def _number(cell: str) -> str | None:
@@ -41,6 +43,8 @@ class _Columns(NamedTuple):
     separator: str
     words: list[int]
     rating: int | None  # None for analogies
+    rivals: tuple[int, ...] = ()  # further columns of numbers, which a header must tell from the rating
+    category: int | None = None  # of an analogy
 
     def row(self, line: str) -> list[str] | None:
         """Four words, or two words and a rating. Other columns, such as a part of speech, are passed over."""
@@ -48,9 +52,14 @@ class _Columns(NamedTuple):
         row = [cells.get(column, "") for column in self.words]
         if self.rating is not None:
             row.append(_number(cells.get(self.rating, "")) or "")
-        elif any(cell for column, cell in cells.items() if column > self.words[-1]):
+        elif any(cell for column, cell in cells.items() if column > self.words[-1] and column != self.category):
             return None
         return row if all(row) else None
+
+    def is_empty(self, line: str) -> bool:
+        """Whether a line has nothing but its row number."""
+        first, *others = _cells(line, self.separator)
+        return first.isdigit() and not any(others) and 0 not in self.words
 
     def is_header(self, line: str) -> bool:
         """Whether a line names the columns. One that merely lacks its rating is a broken row."""
@@ -60,7 +69,24 @@ class _Columns(NamedTuple):
         is_named = is_numbered or ("word" in first and "word" in second)
         if self.rating is None:
             return is_named
-        return self.row(line) is None and (is_named or bool(_RATING_NAME.search(cells.get(self.rating, ""))))
+        has_rating_name = any(_RATING_NAME.search(cells.get(column, "")) for column in (self.rating, *self.rivals))
+        return self.row(line) is None and (is_named or has_rating_name)
+
+    def with_rating_named_in(self, header: str, name: str) -> "_Columns":
+        """Where several columns hold numbers: the average, or else the first that is named as a rating."""
+        if self.rating is None or not self.rivals:
+            return self
+        cells = dict(enumerate(_cells(header, self.separator) if header else []))
+        names = {column: cells.get(column, "") for column in (self.rating, *self.rivals)}
+        for pattern in (_AVERAGE_NAME, _RATING_NAME):
+            named = [column for column, name in names.items() if pattern.search(name) and not _ASIDE_NAME.search(name)]
+            is_numbered = len(named) > 1 and names[named[0]][:-1] == names[named[1]][:-1]  # score1, score2
+            if named and not is_numbered:
+                return self._replace(rating=named[0])
+        raise InputError(
+            f"{name} has {len(names)} columns of numbers, and no header says which is the rating. "
+            'Name that column "score" in a header, or remove the others.'
+        )
 
 
 def _columns(lines: list[str], separator: str) -> _Columns | None:
@@ -71,13 +97,16 @@ def _columns(lines: list[str], separator: str) -> _Columns | None:
     numbers = [k for k in filled if _are_mostly_numbers(columns[k])]
     words = [k for k in filled if k not in numbers]
     if len(words) < 2 and len(filled) > 2:  # the keys are ids
-        return _Columns(separator, filled[:2], filled[2])
+        return _Columns(separator, filled[:2], filled[2], tuple(k for k in numbers if k > filled[2]))
     after = [k for k in numbers if k > words[1]] if len(words) > 1 else []
     if len(words) == 4 and not after:
         return _Columns(separator, words, None)
+    if len(words) == 5 and not after and separator != " ":
+        category = min(words[0], words[-1], key=lambda k: len(set(columns[k])))
+        return _Columns(separator, [k for k in words if k != category], None, category=category)
     # Whole numbers before the words are an index.
     ratings = after or [k for k in numbers if any(map(_is_fraction, columns[k]))]
-    return _Columns(separator, words[:2], ratings[0]) if len(words) > 1 and ratings else None
+    return _Columns(separator, words[:2], ratings[0], tuple(ratings[1:])) if len(words) > 1 and ratings else None
 
 
 def _start(lines: dict[int, str], columns: _Columns) -> int:
@@ -103,8 +132,10 @@ def _rows(lines: dict[int, str], name: str) -> Iterator[list[str]]:
         return
     columns = max(choices, key=lambda columns: sum(bool(columns.row(line)) for line in sample))
     start = _start(lines, columns)
+    header = next((lines[number] for number in reversed(lines) if number < start), "")
+    columns = columns.with_rating_named_in(header, name)
     for number, line in lines.items():
-        if number < start:
+        if number < start or columns.is_empty(line):
             continue
         if (row := columns.row(line)) is None:
             raise InputError(

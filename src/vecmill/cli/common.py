@@ -11,17 +11,21 @@ from vecmill.cli.flags import flag_for
 if TYPE_CHECKING:
     from vecmill.vectors.vectors import Vectors
 
-Model = Annotated[Path, Argument(help="A vecmill model, or a word2vec, GloVe, fastText .vec or Parquet file.")]
+Model = Annotated[Path, Argument(help="A vecmill model, or a word2vec, GloVe, fastText .vec, CSV or Parquet file.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, flag_for("force")]
 Limit = Annotated[int | None, Option(help="Read only the first N vectors.", metavar="N")]
 Labels = Annotated[Path | None, Option(help="A table of keys and their titles, such as movies.csv.", metavar="TABLE")]
 Column = Annotated[str | None, flag_for("column")]
+Unit = Annotated[str | None, flag_for("unit")]
+IdColumn = Annotated[
+    str | None, Option(help="A column of the input that names each row of the output.", metavar="NAME")
+]
 Encoding = Annotated[str | None, flag_for("encoding")]
 
 
 def load(model: Path, limit: int | None = None, labels: Path | None = None, encoding: str | None = None) -> "Vectors":
-    vectors = vecmill.load(model, limit=limit)
+    vectors = vecmill.load(model, limit=limit, encoding=encoding)
     return vectors.with_labels(labels, encoding=encoding) if labels else vectors
 
 

@@ -24,7 +24,7 @@ def evaluate(
     """Score vectors on analogies, similarity ratings, or the items that came next."""
     from vecmill.sources.events import recorded_grouping
 
-    vectors, reading = load(model, limit), given(**options)
+    vectors, reading = load(model, limit, encoding=encoding), given(**options)
     if reading or (vectors.run and recorded_grouping(vectors.run.settings)):
         from vecmill.analysis.next_item import next_item_hit_rate
 

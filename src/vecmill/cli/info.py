@@ -1,15 +1,15 @@
 from typing import Any
 
-from vecmill.cli.common import Json, Limit, Model, load
+from vecmill.cli.common import Encoding, Json, Limit, Model, load
 from vecmill.cli.output import note, show_json, show_table
 from vecmill.errors import listed
 
 
-def info(model: Model, limit: Limit = None, as_json: Json = False) -> None:
+def info(model: Model, limit: Limit = None, encoding: Encoding = None, as_json: Json = False) -> None:
     """Say what a model holds, how it was trained, and whether to trust it."""
     from vecmill.analysis.health import doubts
 
-    vectors = load(model, limit)
+    vectors = load(model, limit, encoding=encoding)
     facts: dict[str, Any] = {"vocabulary": len(vectors), "dim": vectors.dim}
     if vectors.tokenizer.phrases:
         facts["phrase_count"] = len(vectors.tokenizer.phrases)

@@ -13,6 +13,7 @@ from vecmill.training.distributed.launch import launched_rank
 from vecmill.training.progress_bar import millions
 
 if TYPE_CHECKING:
+    from vecmill.text.tokenizer import Tokenizer
     from vecmill.vectors.vectors import Vectors
 
 
@@ -39,6 +40,10 @@ def summarize(vectors: "Vectors") -> None:
     assert vectors.run
     run, chosen = vectors.run, vectors.run.settings
     column = f" from column {chosen['column']}" if chosen["column"] else ""
+    if run.taken_for:
+        note(f"Took the input for {run.taken_for}.")
+    if language := _language_note(vectors.tokenizer):
+        note(language)
     loss = f"went from {run.loss[0]:.3f} to" if len(run.loss) > 1 else "was"
     note(
         f"Read {plural(run.tokens, 'token')}{column} in {run.seconds['read']:.1f} s; "
@@ -50,10 +55,19 @@ def summarize(vectors: "Vectors") -> None:
         f"{millions(run.words_per_second)} words/s; the loss {loss} {run.loss[-1]:.3f}."
     )
     numbers = [name for name, each in DECLARED.items() if each.option.heading == MODEL and each.option.limits]
-    flags = [f"{flag(name)} {chosen[name]:.10g}" for name in numbers if chosen[name] is not None]
+    used = [
+        name for name in numbers if chosen[name] is not None and chosen.get(DECLARED[name].option.needs or "", True)
+    ]
+    flags = [f"{flag(name)} {chosen[name]:.10g}" for name in used]
     note(f"Settings: {' '.join(flags)}")
     for warning in doubts(vectors):
         note(f"warning: {warning}")
+
+
+def _language_note(tokenizer: "Tokenizer") -> str | None:
+    if tokenizer.simplify_chinese:
+        return "Folded traditional Chinese characters into simplified ones."
+    return tokenizer.language and f"Read it by the rules for the language {tokenizer.language}."
 
 
 def _as_json(vectors: "Vectors") -> dict[str, Any]:
@@ -61,6 +75,7 @@ def _as_json(vectors: "Vectors") -> dict[str, Any]:
 
     assert vectors.run
     return {
+        "input": vectors.run.taken_for,
         "tokens": vectors.run.tokens,
         "vocabulary": len(vectors),
         "epochs": vectors.run.settings["epochs"],

@@ -14,10 +14,11 @@ import numpy as np
 from vecmill.arrays import Array, grown
 from vecmill.corpus.joining import PhraseJoiner
 from vecmill.corpus.numbering import Numbered, following_indexes, is_full
-from vecmill.corpus.strings import MISSING, NEWLINE, StringIndex, Strings, from_arrow, pack, split
+from vecmill.corpus.strings import MISSING, NEWLINE, StringIndex, Strings, are_ascii, from_arrow, pack, split
 from vecmill.jit import compiled
 from vecmill.sources.blocks import Block
-from vecmill.text.tokenizer import PHRASE_JOINER, Tokenizer
+from vecmill.text.phrase_keys import PAUSE, phrase_key
+from vecmill.text.tokenizer import Tokenizer
 
 _MOST_BLOCKS_AT_ONCE = 16
 _PIECES_AT_ONCE = 4096  # the Chinese segmenter releases the GIL, so they are dealt out to threads
@@ -28,12 +29,13 @@ class _Found(NamedTuple):
 
     string_index: StringIndex
     numbers: Array
-    missing_at: Array
-    missing: Strings
+    missing: list[tuple[Array, Strings]]  # those that it lacks, with their places: the ASCII ones, and the others
 
 
 class Encoder:
-    def __init__(self, tokenizer: Tokenizer, threads: int = 1) -> None:
+    def __init__(self, tokenizer: Tokenizer, threads: int = 1, keeps_pauses: bool = False) -> None:
+        """With `keeps_pauses`, punctuation leaves a PAUSE, so that phrases can be found later."""
+        self._marks_pauses = keeps_pauses or bool(tokenizer.phrases)
         self._tokenizer, self._threads = tokenizer, min(threads, _MOST_BLOCKS_AT_ONCE)
         self._forget_tokens()
 
@@ -56,12 +58,11 @@ class Encoder:
                 yield from encoded
                 size = min(2 * len(batch), 4 * self._threads, _MOST_BLOCKS_AT_ONCE)
                 batch = list(itertools.islice(blocks, size))
-                found, known = list(finding), len(self._pieces)
-                for index, numbers, missing_at, missing in found:
-                    numbers[missing_at] = index.add(missing)
-                firsts = range(known, len(self._pieces), _PIECES_AT_ONCE)
-                for first, tokens in zip(firsts, run(self._tokenize, firsts), strict=True):
-                    self._add_expansions(first, tokens)
+                found = list(finding)
+                # ASCII pieces are numbered, and so tokenized, apart from the others, since that is much quicker.
+                parts = [*self._add_missing(found, 0), *self._add_missing(found, 1)]
+                for part, tokens in zip(parts, run(self._tokenize, parts), strict=True):
+                    self._add_expansions(part.start, tokens)
                 encoded = [(self._tokens, numbers) for numbers in run(self._expand, found)]
             yield from encoded
 
@@ -70,10 +71,10 @@ class Encoder:
         self._forget_pieces()
         self._joiner = None
         if phrases := self._tokenizer.phrases:
-            firsts = self._tokens.add(pack(first for first, _ in phrases))
-            seconds = self._tokens.add(pack(second for _, second in phrases))
-            joined = self._tokens.add(pack(map(PHRASE_JOINER.join, phrases)))
-            self._joiner = PhraseJoiner(firsts, seconds, joined)
+            words = self._tokens.add(pack(itertools.chain.from_iterable(phrases)))
+            joined = self._tokens.add(pack(map(phrase_key, phrases)))
+            (pause,) = self._tokens.add(pack([PAUSE])).tolist()
+            self._joiner = PhraseJoiner(words, list(map(len, phrases)), joined, pause)
 
     def _forget_pieces(self) -> None:
         # Piece p stands for the tokens self._expansions[self._offsets[p] : self._offsets[p + 1]].
@@ -83,16 +84,27 @@ class Encoder:
 
     def _find(self, block: Block) -> _Found:
         if isinstance(block, bytes):
-            index, strings = self._pieces, split(block)
+            index, strings = self._pieces, split(self._tokenizer.without_tags(block))
         else:
             index, strings = self._tokens, from_arrow(block.tokens, block.breaks)
         numbers = index.find(strings)
-        missing_at = np.flatnonzero(numbers == MISSING)
-        return _Found(index, numbers, missing_at, strings.select(missing_at))
+        missing = np.flatnonzero(numbers == MISSING)
+        is_ascii = are_ascii(strings.select(missing))
+        kinds = missing[is_ascii], missing[~is_ascii]
+        return _Found(index, numbers, [(places, strings.select(places)) for places in kinds])
 
-    def _tokenize(self, first: int) -> Strings:
-        pieces = self._pieces.lines(first, first + _PIECES_AT_ONCE)
-        return split(self._tokenizer.separate(pieces).encode())
+    def _add_missing(self, found: list[_Found], kind: int) -> list[range]:
+        """Number them, and return the new pieces in parts."""
+        known = len(self._pieces)
+        for index, numbers, missing in found:
+            places, strings = missing[kind]
+            numbers[places] = index.add(strings)
+        new = range(known, len(self._pieces))
+        return [new[first : first + _PIECES_AT_ONCE] for first in range(0, len(new), _PIECES_AT_ONCE)]
+
+    def _tokenize(self, part: range) -> Strings:
+        pieces = self._pieces.lines(part.start, part.stop)
+        return split(self._tokenizer.separate(pieces, self._marks_pauses).encode())
 
     def _add_expansions(self, first: int, tokens: Strings) -> None:
         """`tokens` has a line for each piece, from number `first` on."""
@@ -106,7 +118,7 @@ class Encoder:
         self._expansions[used : used + len(numbers)] = numbers
 
     def _expand(self, found: _Found) -> Array:
-        index, numbers, _, _ = found
+        index, numbers, _ = found
         if index is self._pieces:
             numbers = _expand(numbers, self._offsets, self._expansions)
         return self._joiner.join(numbers) if self._joiner else numbers

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from vecmill.corpus.tally import Gather
 from vecmill.errors import InputError
-from vecmill.sources.location import Location
 from vecmill.sources.source import Source
 
 _MOST_IMBALANCE = 1.1
@@ -34,7 +33,7 @@ class Portion(NamedTuple):
             loads[lightest] += size
         is_even = min(loads) > 0 and max(loads) <= _MOST_IMBALANCE * sum(loads) / self.of
         if is_even and not source.is_grouped:
-            return type(source)(Location(files[self.number]), source.reading), slice(None)
+            return source.anew(source.location.anew(files[self.number])), slice(None)
         return source, slice(self.number, None, self.of)
 
 

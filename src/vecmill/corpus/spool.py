@@ -1,6 +1,7 @@
 """The encoded corpus on disk, in a file without a name, which even a kill cannot leave behind."""
 
 import contextlib
+import itertools
 import tempfile
 import weakref
 import zlib
@@ -40,15 +41,15 @@ class Spool:
             self._file.flush()
         self._lengths.append(len(ids))
 
-    def chunks(self) -> Iterator[Array]:
-        return self._read(self._lengths)
+    def chunks(self, every: int = 1) -> Iterator[Array]:
+        starts = itertools.accumulate(self._lengths, initial=0)
+        return self._read(list(zip(starts, self._lengths, strict=False))[::every])
 
-    def _read(self, lengths: list[int]) -> Iterator[Array]:
-        position = 0
-        for length in lengths:
+    def _read(self, places: list[tuple[int, int]]) -> Iterator[Array]:
+        for start, length in places:
             ids = np.empty(length, np.int32)
-            self._file.seek(position)
-            position += self._file.readinto(ids.data)
+            self._file.seek(4 * start)
+            self._file.readinto(ids.data)
             yield ids
 
     def rewrite(self, change: Callable[[int, Array], Array]) -> None:

@@ -171,6 +171,17 @@ def _rehash(slots: Array, larger: Array) -> None:
 
 
 @compiled
+def are_ascii(strings: Strings) -> Array:
+    found = np.empty(len(strings.starts), np.bool_)
+    for k in range(len(found)):
+        bits = _u64(0)
+        for at in range(strings.starts[k], strings.ends[k], 8):
+            bits |= _first_bytes(strings.data, at, strings.ends[k] - at)
+        found[k] = bits & _u64(0x8080808080808080) == 0
+    return found
+
+
+@compiled
 def hash_bytes(strings: Strings, out: Array) -> None:
     """One byte of each string's hash, the same in every process."""
     for k in range(len(out)):

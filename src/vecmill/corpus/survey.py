@@ -1,5 +1,6 @@
 """What a corpus turns out to be, as its blocks go by."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -7,45 +8,50 @@ import numpy as np
 from vecmill.arrays import Array
 from vecmill.corpus.fingerprints import GroupTally, fingerprints_of
 from vecmill.corpus.strings import from_arrow
+from vecmill.corpus.tally import Gather
 from vecmill.errors import InputError, spelled
 from vecmill.sources.blocks import Block
-from vecmill.text.chinese import ScriptCensus
+from vecmill.sources.source import Source
+from vecmill.text.languages import Census
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
-
-_SAMPLE_BYTES = 1000
 
 
 class Survey:
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+    def __init__(self, source: Source, gather: Gather | None) -> None:
+        self._source, self._gather = source, gather or (lambda value: [value])
         self._had_text = False
-        self._census = ScriptCensus()
+        self._census = Census()
         self._groups: GroupTally | None = None
 
     def watching(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
             if isinstance(block, bytes):
                 self._had_text = True
-                self._census.add(block[:_SAMPLE_BYTES].decode(errors="ignore"), weight=len(block))
+                self._census.add(block)
             elif block.group_starts is not None:
                 items = from_arrow(block.tokens, breaks=np.zeros(0, np.int64))
                 self._groups = self._groups or GroupTally()
                 self._groups.add(fingerprints_of(items), block.group_starts)
             yield block
 
-    def check_script(self) -> None:
-        language = self._census.unspaced_language()
-        if language and self._tokenizer.name in ("words", "tweet"):
+    def fitting_tokenizer(self) -> Tokenizer:
+        """For the language of what all ranks have seen so far. One that was named, or is a model's, stays."""
+        reading, tokenizer = self._source.reading, self._source.tokenizer
+        census = Census()
+        census.letters = sum(self._gather(self._census.letters), Counter())
+        if tokenizer.name in ("words", "tweet") and census.cannot_be_segmented():
             raise InputError(
-                f"the corpus is mostly {language}, which vecmill cannot split into words. "
+                "the corpus is mostly Thai, Lao, Khmer or Burmese, which vecmill cannot split into words. "
                 f"Put spaces between the words with a segmenter, then use {spelled('tokenizer', 'whitespace')}."
             )
+        is_open = isinstance(reading.tokenizer, str) and reading.language is None
+        return tokenizer.fitted_to(census) if is_open else tokenizer
 
-    def tokenizer(self) -> Tokenizer:
-        """How later text should be read, to match this corpus."""
-        if self._had_text or self._tokenizer.name == CUSTOM:
-            return self._tokenizer
-        return Tokenizer(GIVEN, keep_case=True, phrases=self._tokenizer.phrases)
+    def for_later_text(self, tokenizer: Tokenizer) -> Tokenizer:
+        """A corpus that came as tokens was not tokenized, so later text must not be either."""
+        if self._had_text or tokenizer.name == CUSTOM:
+            return tokenizer
+        return Tokenizer(GIVEN, keep_case=True, phrases=tokenizer.phrases)
 
     def groups(self) -> Array | None:
         """The fingerprints of the groups of events, if there were any."""

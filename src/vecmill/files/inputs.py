@@ -19,6 +19,8 @@ from vecmill.errors import InputError, SettingsError, spelled
 from vecmill.files.paths import STANDARD_INPUT, name_of
 
 HEAD = 1 << 20  # bytes that a reader may look at, to recognise a file
+# In chardet's confidence. Of 640 short samples of Windows-1252, it takes 22 for another encoding, none by so much.
+_CLEAR_LEAD = 0.05
 
 
 def _open_zstd(stream: Any) -> Any:
@@ -45,8 +47,9 @@ _FOREIGN = {
 class Input(io.RawIOBase):
     """A stream whose first bytes can be seen without reading them, and whose failures name the file."""
 
-    def __init__(self, stream: Any, name: str) -> None:
+    def __init__(self, stream: Any, name: str, encoding: str | None = None) -> None:
         self.name, self._stream, self._unread = name, stream, io.BytesIO()
+        self.encoding = encoding  # of the file, if this is its text
         self.head = self.read(HEAD)
         self._unread = io.BytesIO(self.head)
 
@@ -95,24 +98,37 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def _encoding_of(stream: Input) -> str:
-    text = stream.head.decode("utf-8", "replace")
+def unicode_encoding_of(head: bytes) -> str | None:
+    """UTF-8, or what a byte-order mark says."""
+    if head.isascii():
+        return "utf-8"
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    text = head.decode("utf-8", "replace")
     # Mostly sound UTF-8 is damaged UTF-8: reading it another way would garble all the rest.
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    may_end_inside_a_character = len(stream.head) == HEAD
-    if 2 * text.count("\ufffd") <= beyond_ascii + may_end_inside_a_character:
-        return "utf-8"
-    import charset_normalizer.utils
+    may_end_inside_a_character = len(head) == HEAD
+    return "utf-8" if 2 * text.count("\ufffd") <= beyond_ascii + may_end_inside_a_character else None
 
-    if marked := charset_normalizer.utils.identify_sig_or_bom(stream.head)[0]:
-        return marked
-    guess = charset_normalizer.from_bytes(stream.head, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
-    if guess is None:
+
+def _guessed_encoding(stream: Input) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(stream.head, ignore_threshold=True, prefer_superset=True, max_bytes=HEAD)
+    confidences = {codecs.lookup(guess["encoding"]).name: guess["confidence"] for guess in guesses if guess["encoding"]}
+    best = max(confidences, key=lambda name: (confidences[name], name == "cp1252"), default=None)
+    if best is None:
         raise InputError(
-            f"{stream.name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, "
-            f"save it as UTF-8, or name its encoding with {spelled('encoding')}."
+            f"{stream.name} is not text in any known encoding. If it is, name it with {spelled('encoding')}."
         )
-    return guess.encoding
+    is_close_call = confidences[best] - confidences.get("cp1252", 0) < _CLEAR_LEAD
+    if is_close_call and stream.head.decode(best, "replace") != stream.head.decode("cp1252", "replace"):
+        raise InputError(
+            f"{stream.name} is not UTF-8, and could be {best} or cp1252. Name its encoding with {spelled('encoding')}."
+        )
+    return best
 
 
 class _Transcoded:
@@ -156,7 +172,8 @@ class _Transcoded:
 
 def as_utf8(stream: Input, encoding: str | None = None) -> Input:
     check_encoding(encoding)
-    return Input(_Transcoded(stream, encoding or _encoding_of(stream)), stream.name)
+    encoding = codecs.lookup(encoding or unicode_encoding_of(stream.head) or _guessed_encoding(stream)).name
+    return Input(_Transcoded(stream, encoding), stream.name, encoding)
 
 
 @contextlib.contextmanager

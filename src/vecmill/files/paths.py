@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from vecmill.errors import InputError, printable
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = Path("-")
+_CLUTTER = {"thumbs.db", "desktop.ini", "_success", "__macosx"}
 
 
 def expanded(path: PathLike) -> Path:
@@ -24,16 +25,16 @@ def suffix_of(path: Path) -> str:
     return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
 
 
-def files_in(paths: Iterable[PathLike]) -> list[Path]:
-    """The given files, and all files that are not hidden in the given folders, in a fixed order."""
+def files_in(paths: Iterable[PathLike], is_wanted: Callable[[Path], bool] = lambda _: True) -> list[Path]:
+    """The given files, and the wanted files that are not hidden in the given folders, in a fixed order."""
     found = []
     for path in map(expanded, paths):
         if path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text)
             raise InputError(f"{name_of(path)[:200]} does not exist.")
         if path == STANDARD_INPUT or not path.is_dir():
             found.append(path)
-        elif not (inside := list(_visible_files(path))):
-            raise InputError(f"the folder {name_of(path)} holds no files.")
+        elif not (inside := list(filter(is_wanted, _visible_files(path)))):
+            raise InputError(f"the folder {name_of(path)} holds no files to read.")
         else:
             found += inside
     return found
@@ -41,12 +42,7 @@ def files_in(paths: Iterable[PathLike]) -> list[Path]:
 
 def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.name.lower() in {
-            "thumbs.db",
-            "desktop.ini",
-            "_success",
-            "__macosx",
-        }:
+        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
             continue
         if not path.is_dir():
             yield path

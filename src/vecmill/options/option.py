@@ -4,7 +4,7 @@ import dataclasses
 import datetime
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, NamedTuple, Union, get_args, get_origin
@@ -23,6 +23,7 @@ _NOUNS = {
     datetime.timedelta: "a timedelta",
     os.PathLike: "a path",
     Callable: "a function",
+    Collection: "a list",
 }
 
 
@@ -62,6 +63,9 @@ class Declaration(NamedTuple):
         """For help. None where it goes without saying."""
         goes_without_saying = self.default is None or self.default is False
         return self.option.unset if goes_without_saying else str(self.default)
+
+    def is_default(self, value: Any) -> bool:
+        return value is None or (self.default is not None and value == self.default)
 
     def _members(self) -> tuple[Any, ...]:
         return get_args(self.annotation) if get_origin(self.annotation) in (Union, UnionType) else (self.annotation,)
@@ -110,7 +114,7 @@ def checked_options(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {name: declared[name].checked(given[name]) for name in declared if given.get(name) is not None}
     for name, value in values.items():
         needed = declared[name].option.needs
-        if needed and value != declared[name].default and needed not in values:
+        if needed and not declared[name].is_default(value) and values.get(needed, False) is False:
             raise SettingsError(f"{spelled(name)} needs {spelled(needed)}. Give both, or neither.")
     return values
 
@@ -118,7 +122,7 @@ def checked_options(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
 def changed_options(options: Any) -> dict[str, Any]:
     """Those that are not at their defaults."""
     group: type = type(options)
-    changed = [name for name, each in declarations(group).items() if getattr(options, name) != each.default]
+    changed = [name for name, each in declarations(group).items() if not each.is_default(getattr(options, name))]
     return {name: getattr(options, name) for name in changed}
 
 

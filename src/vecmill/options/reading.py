@@ -9,6 +9,7 @@ from vecmill.options.option import EVENTS, READING, Option
 
 TokenizerName = Literal["words", "tweet", "whitespace"]
 TokenizerFunction = Callable[[str], Iterable[str]]
+Unit = Literal["line", "paragraph", "file"]
 Column = str | int  # a frame's columns may be numbers
 
 
@@ -16,18 +17,25 @@ Column = str | int  # a frame's columns may be numbers
 class Tokenizing:
     tokenizer: Annotated[TokenizerName | TokenizerFunction, Option(READING, "How text is split into tokens.")] = "words"
     keep_case: Annotated[bool, Option(READING, "Do not lower-case.")] = False
-    simplify_chinese: Annotated[bool, Option(READING, "Fold traditional characters into simplified.")] = False
+    simplify_chinese: Annotated[
+        bool, Option(READING, "Fold traditional characters even if a corpus has no others.")
+    ] = False
+    language: Annotated[
+        str | None,
+        Option(READING, "A code such as tr or ja, for its case and spacing.", unset="recognised", metavar="CODE"),
+    ] = None
 
 
 @dataclass(kw_only=True, eq=False)
 class Reading(Tokenizing):
     encoding: Annotated[
         str | None,
-        Option(READING, "The encoding of texts and tables.", unset="UTF-8, UTF-16 or Windows-1252", defines_run=False),
+        Option(READING, "The encoding of texts and tables.", unset="recognised", defines_run=False),
     ] = None
     column: Annotated[
         Column | None, Option(READING, "The table's column of texts or items.", unset="the only one that fits")
     ] = None
+    unit: Annotated[Unit | None, Option(READING, "What one text is, in a text file.", unset="recognised")] = None
     group_by: Annotated[Column | None, Option(EVENTS, "The column, such as a user, whose rows form one sequence.")] = (
         None
     )
@@ -41,7 +49,7 @@ class Reading(Tokenizing):
         str | float | datetime.timedelta | None,
         Option(EVENTS, "A longer pause, such as 30m, starts a new sequence.", needs="order_by"),
     ] = None
-    baskets: Annotated[bool, Option(EVENTS, "Sequences are unordered sets.")] = False
+    baskets: Annotated[bool, Option(EVENTS, "Each row, line or group is an unordered set of items.")] = False
     hold_out: Annotated[
         int,
         Option(EVENTS, "Keep each group's last events for a test.", limits=(0, 10_000), needs="group_by", metavar="N"),

@@ -1,5 +1,7 @@
 """The options that say what is learned, and with what. None is left for the source, the corpus or the machine."""
 
+import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -37,7 +39,14 @@ class Settings:
     negative_exponent: Annotated[
         float, Option(MODEL, "Negatives are drawn by count to this power.", limits=(-2, 2), changes_pairs=False)
     ] = 0.75
-    phrases: Annotated[bool, Option(MODEL, "Join collocations, such as new_york.")] = False
+    phrases: Annotated[bool, Option(MODEL, "Join collocations, such as bank_of_england.")] = False
+    phrase_threshold: Annotated[
+        float, Option(MODEL, "Higher gives fewer and surer phrases.", limits=(0, 1), needs="phrases")
+    ] = 0.5
+    phrase_list: Annotated[
+        str | os.PathLike[str] | Collection[str] | None,
+        Option(MODEL, "Your own phrases to join, one a line.", metavar="FILE", defines_run=False),
+    ] = None
     subwords: Annotated[bool, Option(MODEL, "Use spelling too, so unseen words get vectors.", changes_pairs=False)] = (
         False
     )

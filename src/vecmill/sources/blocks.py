@@ -4,12 +4,11 @@ In text, "\\n" ends a sequence. A block of text ends between two tokens, but not
 """
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vecmill.arrays import Array
 from vecmill.errors import InputError
-from vecmill.files import open_text
+from vecmill.files import Input
 from vecmill.text.markup import one_line, without_markup
 
 if TYPE_CHECKING:
@@ -45,23 +44,53 @@ def _clean(text: bytes) -> bytes:
     return without_markup(text)
 
 
-def file_blocks(path: Path, encoding: str | None) -> Iterator[bytes]:
-    with open_text(path, encoding) as stream:
-        held: list[bytes] = []
-        last = b"\n"
-        while data := stream.read(BLOCK_BYTES):
-            if end := _cut(data):
-                last = _clean(b"".join([*held, memoryview(data)[:end]]))
-                held = []
-                yield last
-            held.append(data[end:])
-            if len(held) * BLOCK_BYTES > LONGEST_PIECE:
-                raise InputError(
-                    f"{stream.name} runs for {LONGEST_PIECE >> 20} MB without a space. Separate its words."
-                )
-        rest = _clean(b"".join(held))
-        if rest or not last.endswith(b"\n"):
-            yield rest.removesuffix(b"\n") + b"\n"
+def stream_blocks(stream: Input) -> Iterator[bytes]:
+    held: list[bytes] = []
+    last = b"\n"
+    while data := stream.read(BLOCK_BYTES):
+        if end := _cut(data):
+            last = _clean(b"".join([*held, memoryview(data)[:end]]))
+            held = []
+            yield last
+        held.append(data[end:])
+        if len(held) * BLOCK_BYTES > LONGEST_PIECE:
+            raise InputError(f"{stream.name} runs for {LONGEST_PIECE >> 20} MB without a space. Separate its words.")
+    rest = _clean(b"".join(held))
+    if rest or not last.endswith(b"\n"):
+        yield rest.removesuffix(b"\n") + b"\n"
+
+
+def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blocks that each end at the end of a line."""
+    held: list[bytes] = []
+    for block in blocks:
+        lines, newline, rest = block.rpartition(b"\n")
+        if newline:
+            yield b"".join([*held, lines, newline])
+            held = []
+        held.append(rest)
+
+
+def lines_in(blocks: Iterable[bytes]) -> Iterator[str]:
+    for block in whole_lines(blocks):
+        yield from block.decode().split("\n")[:-1]
+
+
+def gathered(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The text of many small files goes on in blocks of the usual size."""
+    held: list[bytes] = []
+    size = 0
+    for block in blocks:
+        if isinstance(block, bytes):
+            held.append(block)
+            size += len(block)
+        if held and (isinstance(block, Tokens) or 2 * size >= BLOCK_BYTES):
+            yield b"".join(held)
+            held, size = [], 0
+        if isinstance(block, Tokens):
+            yield block
+    if held:
+        yield b"".join(held)
 
 
 def text_blocks(texts: Iterable[str]) -> Iterator[bytes]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import duckdb
@@ -16,7 +16,6 @@ from vecmill.ids import WHOLE_NUMBER, sql_without_point
 from vecmill.machine import usable_cores
 from vecmill.options.reading import Reading
 from vecmill.sources.blocks import Tokens
-from vecmill.sources.location import Location
 from vecmill.tables.columns import as_text
 from vecmill.tables.table import Table
 from vecmill.tables.times import Gap, gap_length, has_unit, time_expression
@@ -40,10 +39,10 @@ def _columns(table: Table, reading: Reading) -> list[str]:
     return [group, others[0] if reading.column is None else table.find(reading.column, spelled("column")), *time]
 
 
-def _load(database: duckdb.DuckDBPyConnection, location: Location, reading: Reading) -> str:
-    """Fill the table `cells`, and return a name for the source."""
+def _load(database: duckdb.DuckDBPyConnection, tables: Iterable[Table], reading: Reading) -> list[tuple[str, int]]:
+    """Fill the table `cells`. Return the name and the number of rows of each of its parts."""
     database.execute("CREATE TABLE cells (owner VARCHAR, item VARCHAR, time VARCHAR)")
-    name = "the table"
+    parts = []
     pending: list[pa.Table] = []
 
     def flush() -> None:
@@ -51,8 +50,9 @@ def _load(database: duckdb.DuckDBPyConnection, location: Location, reading: Read
             database.from_arrow(pa.concat_tables(pending)).insert_into("cells")
         pending.clear()
 
-    for table in location.tables(reading.encoding):
+    for table in tables:
         names, name = _columns(table, reading), table.name
+        rows = 0
         for batch in table.columns(*names):
             texts = [
                 pc.utf8_trim_whitespace(as_text(cells, f"column {quoted(column)} of {name}"))
@@ -63,8 +63,10 @@ def _load(database: duckdb.DuckDBPyConnection, location: Location, reading: Read
             pending.append(pa.table(texts, ["owner", "item", "time"]))
             if sum(map(len, pending)) >= _ROWS_AT_ONCE:
                 flush()
+            rows += len(texts[0])
+        parts.append((name, rows))
     flush()
-    return name
+    return parts
 
 
 def _is_null(column: str, spellings: tuple[str, ...]) -> str:
@@ -93,7 +95,7 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
     return column, _is_null(column, _NULLS)
 
 
-def _complete_events(database: duckdb.DuckDBPyConnection, name: str, timed: bool) -> None:
+def _complete_events(database: duckdb.DuckDBPyConnection, name: str, parts: list[tuple[str, int]], timed: bool) -> None:
     """Make the view `events`, of the rows that lack nothing."""
     owner, no_owner = _ids(database, "owner", name)
     item, no_item = _ids(database, "item", name)
@@ -106,7 +108,12 @@ def _complete_events(database: duckdb.DuckDBPyConnection, name: str, timed: bool
         needed = "a group, an item and a time" if timed else "both a group and an item"
         raise InputError(f"no row of {name} has {needed}. Check that those columns are filled.")
     if incomplete:
-        warn(f"left out {plural(incomplete, 'row')} of {name} with an empty group, item or time.")
+        rows = database.sql(f"SELECT rowid FROM cells WHERE ({lacking}) AND NOT ({blank})").fetchnumpy()["rowid"]
+        names, lengths = zip(*parts, strict=True)
+        counts = np.bincount(np.searchsorted(np.cumsum(lengths), rows, side="right")).tolist()
+        where = [f"{plural(count, 'row')} of {names[part]}" for part, count in enumerate(counts) if count]
+        more = f" and rows of {len(where) - 3:,} more files" if len(where) > 3 else ""
+        warn(f"left out {', '.join(where[:3])}{more} with an empty group, item or time.")
     time = "replace(replace(time, chr(160), ' '), chr(8239), ' ')"  # no-break spaces, as before AM and in 1 000
     database.execute(
         f"CREATE VIEW events AS SELECT {owner} AS owner, {item} AS item, {time} AS time, rowid AS position "
@@ -160,12 +167,13 @@ def _database() -> Iterator[duckdb.DuckDBPyConnection]:
             ) from error
 
 
-def event_blocks(location: Location, reading: Reading, seed: int, repeats: bool) -> Iterator[Tokens]:
+def event_blocks(tables: Iterable[Table], reading: Reading, seed: int, repeats: bool) -> Iterator[Tokens]:
     if reading.gap is not None:
         gap_length(reading.gap)  # refuses a wrong one before any reading
     with _database() as database:
-        name = _load(database, location, reading)
-        _complete_events(database, name, timed=reading.order_by is not None)
+        parts = _load(database, tables, reading)
+        name = parts[0][0] if len(parts) == 1 else f"the {len(parts):,} files"
+        _complete_events(database, name, parts, timed=reading.order_by is not None)
         query = _query(database, reading, name, seed, repeats)
         last_owner, last_time = None, 0.0
         for batch in database.sql(query).arrow(_ROWS_AT_ONCE):

@@ -34,7 +34,8 @@ class Events(Source):
     def blocks(self, seed: int) -> Iterator[Block]:
         from vecmill.sources.event_order import event_blocks  # imports DuckDB
 
-        return event_blocks(self.location, self.reading, seed, self._repeats)
+        tables = self.tables(self.reading.column, self.reading.group_by, self.reading.order_by)
+        return event_blocks(tables, self.reading, seed, self._repeats)
 
 
 def recorded_grouping(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,13 +3,16 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vecmill.errors import InputError, quoted, spelled
-from vecmill.files import expanded, files_in, name_of
+from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
+from vecmill.files import STANDARD_INPUT, expanded, files_in, name_of
+from vecmill.files.kinds import File, holds_vectors, open_file
 from vecmill.ids import key_of
+from vecmill.tables.cells import folded
 
 if TYPE_CHECKING:
     from vecmill.tables.table import Table
@@ -18,17 +21,52 @@ if TYPE_CHECKING:
 class Location:
     """Nothing is touched until it is needed, so that a wrong option is refused first."""
 
+    is_former = False  # whether it is read as for a checkpoint of format 1 or 2
+
     def __init__(self, data: Any) -> None:
-        self._data = data
+        self.data = data
+
+    def anew(self, paths: list[Path] | None = None) -> "Location":
+        """To read the data again from its start, or only some of its files."""
+        return type(self)(paths or self.paths or self.data)
+
+    @property
+    def can_be_read_again(self) -> bool:
+        if self.paths:
+            return all(path != STANDARD_INPUT and path.is_file() for path in self.paths)
+        return not isinstance(self.data, Iterator) and hasattr(self.data, "__len__")
+
+    @functools.cached_property
+    def named(self) -> list[Path]:
+        """The files and folders as they were given."""
+        if isinstance(self.data, str | os.PathLike):
+            return [expanded(self.data)]
+        if isinstance(self.data, list | tuple) and self.data and isinstance(self.data[0], os.PathLike):
+            return list(map(expanded, self.data))
+        return []
+
+    def open(self, path: Path, encoding: str | None, is_table: bool = False) -> AbstractContextManager[File]:
+        return open_file(path, encoding, is_table=is_table)
+
+    def headings(self, *names: str | int | None) -> Container[str] | None:
+        """Those by which a row is a table's header. A number is a column's place."""
+        return {folded(str(name)) for name in names if name is not None and not str(name).isdigit()}
 
     @functools.cached_property
     def paths(self) -> list[Path]:
         """The files to read; none if the data is in memory."""
-        if isinstance(self._data, str | os.PathLike):
-            return files_in([self._data])
-        if isinstance(self._data, list | tuple) and self._data and isinstance(self._data[0], os.PathLike):
-            return files_in(self._data)
-        return []
+        passed_over = []
+
+        def is_data(path: Path) -> bool:
+            if holds_vectors(path):
+                passed_over.append(path.name)
+                return False
+            return True
+
+        paths = files_in(self.named, is_data)
+        if passed_over:
+            warn(f"passed over {plural(len(passed_over), 'file')} of vectors in the folder: {listed(passed_over, 5)}.")
+        return paths
 
     @property
     def name(self) -> str:
@@ -36,8 +74,8 @@ class Location:
 
     @property
     def is_frame(self) -> bool:
-        has_columns = hasattr(self._data, "columns") or hasattr(self._data, "schema")
-        return has_columns and hasattr(self._data, "__arrow_c_stream__")
+        has_columns = hasattr(self.data, "columns") or hasattr(self.data, "schema")
+        return has_columns and hasattr(self.data, "__arrow_c_stream__")
 
     @property
     def first_item(self) -> Any:
@@ -49,7 +87,7 @@ class Location:
 
     @functools.cached_property
     def _peeked(self) -> tuple[Any, Iterator[Any]]:
-        data = self._data
+        data = self.data
         if isinstance(data, bytes | Mapping) or not isinstance(data, Iterable):
             raise InputError(f"a corpus cannot be a {type(data).__name__}. Give a path, a table, texts or token lists.")
         is_arrow = hasattr(data, "to_pylist")
@@ -60,21 +98,18 @@ class Location:
     def is_table_in_memory(self) -> bool:
         return self.is_frame or isinstance(self.first_item, Mapping)
 
-    def tables(self, encoding: str | None) -> Iterator["Table"]:
-        """Every file as a table, whatever its name; or the table in memory."""
+    def table_in_memory(self) -> "Table":
         from vecmill.tables.opening import open_table  # plain text needs no Arrow
 
-        if self.paths:
-            return (open_table(path, encoding) for path in self.paths)
         if not self.is_table_in_memory:
             raise InputError(
                 f"{spelled('column')} and {spelled('group_by')} name columns, but the corpus is not a table."
             )
-        return iter([open_table(self._data if self.is_frame else self.items())])
+        return open_table(self.data if self.is_frame else self.items())
 
     def refuse_mistaken_strings(self) -> None:
         """In training, a string is a path and strings in a list are texts. Refuse what plainly meant the other."""
-        data = self._data
+        data = self.data
         texts = data if isinstance(data, list | tuple) else ()
         if texts and all(isinstance(text, str) and os.path.isfile(text) for text in texts):
             raise InputError(

@@ -15,7 +15,7 @@ import regex
 
 from vecmill.errors import InputError, plural, quoted
 from vecmill.files import Input
-from vecmill.tables.header import Layout, layout_of
+from vecmill.tables.header import DOUBLE_COLON, UNIT_SEPARATOR, Headings, Layout, layout_of
 
 BLOCK_BYTES = 1 << 20
 LONGEST_ROW = 128 << 20  # bytes
@@ -28,13 +28,14 @@ def _lines_in(data: bytes) -> int:
 
 class _Rows:
     def __init__(self, stream: Input, layout: Layout) -> None:
-        self._stream, self._separator = stream, layout.separator
+        self._stream, self._has_colons = stream, layout.separator == DOUBLE_COLON
+        self._separator = UNIT_SEPARATOR if self._has_colons else layout.separator  # Arrow's is one character
         self.schema = pa.schema([(name, pa.string()) for name in layout.names])
         self._line = layout.lines_above + 1  # where the next block starts
-        self._quoting = True
+        self._quoting = not self._has_colons
         # Tab-separated files are often written with no quoting at all, so that a quote is only text.
         self._may_be_unquoted = layout.separator == "\t" and b'"\t"' not in stream.head.partition(b"\n")[0]
-        between = rb"\x%02x" % ord(layout.separator)
+        between = rb"\x%02x" % ord(self._separator)
         end = rb"(?![^%b\r\n])" % between
         cell = rb'(?> *+%b *+%b|(?! *")[^%b\r\n]*+)' % (_QUOTED, end, between)
         self._sound_rows = regex.compile(rb"(?:%b(?:%b%b)*+[\r\n])*+" % (cell, between, cell))
@@ -74,6 +75,8 @@ class _Rows:
         return max(data.rfind(b"\n", 0, last), data.rfind(b"\r", 0, last)) + 1
 
     def _table(self, block: bytes) -> pa.Table:
+        if self._has_colons:
+            block = block.replace(DOUBLE_COLON.encode(), UNIT_SEPARATOR.encode())
         quoting = self._quoting and b'"' in block
         padded = quoting and self._separator.encode() + b' "' in block  # Arrow sees no quote after a space
         table = self._parse(self._padded_cell.sub(rb"\1", block) if padded else block, quoting)
@@ -119,17 +122,18 @@ class _Rows:
     def _misfit(self, row: Any, block: bytes) -> InputError:
         # Arrow counts rows, and an editor shows lines.
         start = (b"\n" + block).replace(b"\r", b"\n").find(b"\n%b\n" % row.text.encode().replace(b"\r", b"\n"))
+        text = row.text.replace(UNIT_SEPARATOR, DOUBLE_COLON)
         too_many = row.actual_columns > row.expected_columns
         return InputError(
             f"line {self._line + _lines_in(block[: max(start, 0)]):,} of {self._stream.name} has "
-            f"{plural(row.actual_columns, 'cell')} where the header has {row.expected_columns}: {quoted(row.text)}. "
+            f"{plural(row.actual_columns, 'cell')} where the header has {row.expected_columns}: {quoted(text)}. "
             + ("Put quotes around a cell that holds the separator." if too_many else "Complete the row, or remove it.")
         )
 
 
-def read_delimited(stream: Input) -> Iterator[pa.RecordBatch]:
+def read_delimited(stream: Input, headings: Headings) -> Iterator[pa.RecordBatch]:
     """The table in batches, every cell as text, so that 007 stays 007."""
-    layout = layout_of(stream.head.decode(errors="ignore"), stream.name)
+    layout = layout_of(stream.head.decode(errors="ignore"), stream.name, headings)
     above = stream.head.splitlines(keepends=True)[: layout.lines_above]
     stream.read(sum(map(len, above)))
     rows = _Rows(stream, layout)

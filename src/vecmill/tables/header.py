@@ -5,18 +5,27 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from vecmill.errors import InputError
-from vecmill.tables.cells import plain
+from vecmill.files.kinds import TEXT_HEADINGS
+from vecmill.tables.cells import folded, plain
 
 _SEPARATORS = ",\t;|"
-_NO_SEPARATOR = "\x1f"
+DOUBLE_COLON = "::"  # as in MovieLens's .dat files
+UNIT_SEPARATOR = "\x1f"  # which no text holds
+_LONGEST_HEADING = 2  # words; a longer one looks like a text, unless it is a question
+_QUOTINGS = {"\t": (True, False), DOUBLE_COLON: (False,)}  # tab-separated files often have none
 _SAMPLED_ROWS = 500
 _ROWS_ABOVE_HEADER = 20  # at most, of the usual width
 _OFTEN = 1 / 20  # a heading is not repeated in so many of its column's cells
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
+_STATED = re.compile(r'"?sep=([\t!#-~])', re.IGNORECASE)  # as Excel names the separator
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
+
+
+# Folded names that a caller expects. None is for a run of format 1 or 2, whose files are judged without any words.
+Headings = Container[str] | None
 
 
 class Layout(NamedTuple):
@@ -38,11 +47,14 @@ def _reader(lines: list[str], separator: str, quoting: bool = True) -> Any:
 
 def cells_of(line: str, separator: str) -> list[str]:
     """For a row that is known to take one line."""
-    return [cell.strip() for cell in next(_reader([line], separator))]
+    cells = line.split(separator) if separator == DOUBLE_COLON else next(_reader([line], separator))
+    return [cell.strip() for cell in cells]
 
 
 def _rows(lines: list[str], separator: str, quoting: bool) -> list[_Row]:
     """The first rows that are not empty."""
+    if separator == DOUBLE_COLON:
+        lines, separator = [line.replace(separator, UNIT_SEPARATOR) for line in lines[:_SAMPLED_ROWS]], UNIT_SEPARATOR
     reader = _reader(lines, separator, quoting)
     rows = (_Row(reader.line_num, list(map(plain, row))) for row in reader)
     return list(itertools.islice((row for row in rows if any(row.cells)), _SAMPLED_ROWS))
@@ -52,8 +64,16 @@ def _are_numbers(cells: Sequence[str]) -> bool:
     return any(cells) and all(_NUMBER.fullmatch(cell) for cell in cells if cell)
 
 
-def _is_data(first: list[str], body: list[list[str]]) -> bool:
-    """Whether a row is like those below it: it has numbers where they have, or a value that they often repeat."""
+def _is_sentence(cell: str) -> bool:
+    return cell.count(" ") >= _LONGEST_HEADING
+
+
+def _are_sentences(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(_is_sentence, cells)) > len(cells)
+
+
+def _is_data(first: list[str], body: list[list[str]], by_words: bool = False) -> bool:
+    """Whether a row is like those below it: by its numbers, its sentences, or a value that they often repeat."""
     body = [row for row in body if row != first]  # joined files repeat their header
     if not body:
         return False
@@ -61,6 +81,11 @@ def _is_data(first: list[str], body: list[list[str]]) -> bool:
     above_numbers = [cell for cell, below in columns if _are_numbers(below)]
     if any(above_numbers):
         return _are_numbers(above_numbers)
+    above_sentences = [cell for cell, below in columns if by_words and _are_sentences(below)]
+    if any(folded(cell) in TEXT_HEADINGS for cell in above_sentences):
+        return False
+    if any(_is_sentence(cell) and not cell.endswith(("?", ":")) for cell in above_sentences):
+        return True
     return any(cell and below.count(cell) / len(below) > _OFTEN for cell, below in columns)
 
 
@@ -69,6 +94,9 @@ def _titles_among(rows: list[_Row]) -> int:
     filled = [sum(map(bool, row.cells)) for row in rows[:_ROWS_ABOVE_HEADER]]
     most = max(filled)
     enough = most - 1 if most > 2 else most  # a header may lack only the name of an index
+    first, *body = (row.cells for row in rows)
+    if not first[0] and all(first[1:]) and [row[0] for row in body[:2]] == ["0", "1"]:  # as pandas saves an index
+        return 0
     return next(number for number, count in enumerate(filled) if count >= enough)
 
 
@@ -98,7 +126,21 @@ def _distinct_names(header: list[str]) -> list[str]:
     return list(names)
 
 
-def _layout_with(rows: list[_Row], separator: str, skipped: int) -> Layout:
+def _are_commas_in_prose(lines: list[str], layout: Layout, headings: Container[str]) -> bool:
+    """Whether this is rather one column of texts, which were saved without quotes."""
+    rows = _rows(lines, ",", quoting=True)
+    top = [folded(cell) for cell in rows[0].cells]
+    is_lone_heading = len(top) == 1 and (top[0] in TEXT_HEADINGS or top[0] in headings)
+    if is_lone_heading and top[0] not in map(folded, layout.names):
+        return True
+    text = "".join(lines[: rows[-1].end])
+    are_spaced = text.count(", ") > 0.8 * text.count(",")
+    is_ragged = len({len(row.cells) for row in rows}) > 1
+    has_names = all(not name.isdigit() and not _is_sentence(name) for name in layout.names)
+    return are_spaced and is_ragged and not has_names and ', "' not in text
+
+
+def _layout_with(rows: list[_Row], separator: str, skipped: int, headings: Headings) -> Layout:
     widths = Counter(len(row.cells) for row in rows)
     width = max(widths, key=lambda width: (widths[width], width))
     full = [row for row in rows if len(row.cells) == width]
@@ -106,28 +148,39 @@ def _layout_with(rows: list[_Row], separator: str, skipped: int) -> Layout:
     body = [row.cells for row in below]
     is_plausible = width > 1 and (body or len(rows) == 1)
     share = (1 + len(body)) / len(rows) if is_plausible else 0
-    if _is_data(header.cells, body):
+    is_expected = any(folded(cell) in (headings or ()) for cell in header.cells)
+    if not is_expected and _is_data(header.cells, body, by_words=headings is not None):
         header = _header_above(header, rows, body, separator)
     return Layout(separator, _distinct_names(header.cells), skipped + header.end, (share, width))
 
 
-def possible_layouts(text: str, name: str) -> list[Layout]:
+def _separators_for(lines: list[str]) -> list[str]:
+    """Text may hold :: here and there, but a table has as many in every line."""
+    counts = {line.count(DOUBLE_COLON) for line in lines[:_SAMPLED_ROWS][:-1] if line.strip()}
+    return [DOUBLE_COLON] if len(counts) == 1 and counts != {0} else [*_SEPARATORS]
+
+
+def possible_layouts(text: str, name: str, headings: Headings = ()) -> list[Layout]:
     """One for each way to separate the start of a file, the likeliest first."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text, newline="").readlines()
-    stated = re.match(r'"?sep=([\t!#-~])', text, re.IGNORECASE)  # as Excel names the separator
-    separators, skipped = (stated[1], 1) if stated else (_SEPARATORS, 0)
+    stated = _STATED.match(text)
+    separators, skipped = (stated[1], 1) if stated else (_separators_for(lines), 0)
     layouts = []
     for separator in separators:
-        for quoting in (True, False) if separator == "\t" else (True,):  # tab-separated files often have no quoting
+        for quoting in _QUOTINGS.get(separator, (True,)):
             rows = _rows(lines[skipped:], separator, quoting)
             if not rows:
                 raise InputError(f"{name} is empty.")
-            layouts.append(_layout_with(rows, separator, skipped))
+            layouts.append(_layout_with(rows, separator, skipped, headings))
     return sorted(layouts, key=lambda layout: layout.fit, reverse=True)
 
 
-def layout_of(text: str, name: str) -> Layout:
-    layout = possible_layouts(text, name)[0]
+def layout_of(text: str, name: str, headings: Headings = ()) -> Layout:
+    layout = possible_layouts(text, name, headings)[0]
+    lines = io.StringIO(text, newline="").readlines()
+    is_in_doubt = headings is not None and layout.separator == "," and not _STATED.match(text)
+    if is_in_doubt and _are_commas_in_prose(lines, layout, headings or ()):
+        return _layout_with(_rows(lines, UNIT_SEPARATOR, quoting=True), UNIT_SEPARATOR, 0, headings)
     # A single column does not show which separator its writer quoted, so none counts as one.
-    return layout if len(layout.names) > 1 else layout._replace(separator=_NO_SEPARATOR)
+    return layout if len(layout.names) > 1 else layout._replace(separator=UNIT_SEPARATOR)

@@ -9,6 +9,7 @@ from typing import Any
 
 from vecmill.errors import InputError
 from vecmill.files import Input
+from vecmill.files.kinds import ARCHIVE_PREFIX
 from vecmill.tables import delimited
 
 Record = dict[str, Any]
@@ -27,7 +28,11 @@ def _value(text: str, name: str, line: int | None = None) -> Any:
 
 
 def _record(value: Any) -> Record:
-    return value if isinstance(value, dict) else {"text": value}
+    if not isinstance(value, dict):
+        return {"text": value}
+    if len(value) == 1 and isinstance(inner := next(iter(value.values())), dict):  # as in {"tweet": {...}}
+        return inner
+    return value
 
 
 def _rows_of(document: Any) -> list[Any]:
@@ -59,8 +64,10 @@ def _is_document(head: bytes, lines_expected: bool) -> bool:
 
 def json_records(stream: Input, lines_expected: bool) -> Iterator[list[Record]]:
     """The records, in batches of bounded size."""
+    prefix = ARCHIVE_PREFIX.match(stream.head)
+    stream.read(prefix.end() if prefix else 0)
     lines = io.TextIOWrapper(io.BufferedReader(stream), "utf-8")
-    if _is_document(stream.head, lines_expected):
+    if prefix or _is_document(stream.head, lines_expected):
         text = lines.read()
         yield list(map(_record, _rows_of(_value(text, stream.name)))) if text.strip() else []
         return

@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from vecmill.errors import InputError
-from vecmill.files import as_utf8, expanded, name_of, open_bytes, suffix_of
+from vecmill.files import expanded, name_of, suffix_of
+from vecmill.files.kinds import File, Kind, open_file
 from vecmill.tables.columns import in_batches, to_arrow
 from vecmill.tables.delimited import read_delimited
+from vecmill.tables.header import Headings
 from vecmill.tables.json_records import json_records
-from vecmill.tables.suffixes import JSON_SUFFIXES
 from vecmill.tables.table import Table
 
 _BATCH_ROWS = 8192
@@ -46,21 +47,29 @@ def _parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
         raise InputError(f"{name_of(path)} is not a whole Parquet file on disk ({error}).") from error
 
 
-def _file_batches(path: Path, encoding: str | None) -> Iterator[pa.RecordBatch]:
-    with open_bytes(path) as stream:
-        if stream.head.startswith(b"PAR1") or suffix_of(path) == ".parquet":
-            yield from _parquet_batches(path)
-            return
-        text = as_utf8(stream, encoding)
-        if suffix_of(path) in JSON_SUFFIXES or text.head.lstrip().startswith(b"{"):
-            for records in json_records(text, lines_expected=suffix_of(path) != ".json"):
-                yield from _record_batches(records)
-        else:
-            yield from read_delimited(text)
+def _batches_in(file: File, headings: Headings) -> Iterator[pa.RecordBatch]:
+    if file.kind is Kind.PARQUET:
+        yield from _parquet_batches(file.path)
+    elif file.kind is Kind.JSON:
+        for records in json_records(file.stream, lines_expected=suffix_of(file.path) in (".jsonl", ".ndjson")):
+            yield from _record_batches(records)
+    elif file.kind is Kind.HTML:
+        raise InputError(f"{file.stream.name} is a web page, not a table. If it was downloaded, fetch the raw file.")
+    else:
+        yield from read_delimited(file.stream, headings)
 
 
-def file_table(path: Path, encoding: str | None = None) -> Table:
-    return Table(name_of(path), _file_batches(path, encoding))
+def table_in(file: File, headings: Headings = ()) -> Table:
+    """Of a file that is open. A row that holds any of `headings` is the header, whatever it looks like."""
+    return Table(file.stream.name, _batches_in(file, headings))
+
+
+def file_table(path: Path, encoding: str | None = None, headings: Headings = ()) -> Table:
+    def batches() -> Iterator[pa.RecordBatch]:
+        with open_file(path, encoding, is_table=True) as file:
+            yield from _batches_in(file, headings)
+
+    return Table(name_of(path), batches())
 
 
 def _frame_batches(frame: Any) -> Iterator[pa.RecordBatch]:
@@ -84,10 +93,10 @@ def _memory_table(source: Any) -> Table:
     return Table("the table", slices)
 
 
-def open_table(source: Any, encoding: str | None = None) -> Table:
+def open_table(source: Any, encoding: str | None = None, headings: Headings = ()) -> Table:
     """A table from a file, a frame, an Arrow table, or records."""
     if isinstance(source, str | os.PathLike):
-        return file_table(expanded(source), encoding)
+        return file_table(expanded(source), encoding, headings)
     if hasattr(source, "__arrow_c_stream__"):
         return _memory_table(source)
     return Table("the list of records", _record_batches(source))

@@ -2,11 +2,14 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from vecmill.errors import InputError, listed, plural, quoted, spelled
+from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
+from vecmill.files.kinds import TEXT_HEADINGS
 from vecmill.tables.cells import folded
 from vecmill.tables.columns import as_text
 
@@ -33,7 +36,38 @@ def _is_prose(cells: list[str]) -> bool:
 
 def _may_be_text(name: str, cells: list[str]) -> bool:
     """A column named "text" counts even if it is empty, so that no other is taken in its place."""
-    return folded(name) == "text" or (folded(name) != "label" and _is_prose(cells))
+    return folded(name) in TEXT_HEADINGS or (folded(name) != "label" and _is_prose(cells))
+
+
+class _StandIns:
+    """Fields that occur only in records that lack a wanted one, which has then probably been renamed."""
+
+    def __init__(self, wanted: str) -> None:
+        self._wanted, self._rows = wanted, 0
+        self._instead: Counter[str] = Counter()
+        self._alongside: set[str] = set()
+
+    def add(self, batch: pa.RecordBatch, wanted: pa.Array) -> None:
+        self._rows += len(batch)
+        for name, cells in zip(batch.schema.names, batch.columns, strict=True):
+            filled = len(cells) - cells.null_count
+            instead = pc.and_(wanted.is_null(), cells.is_valid()).true_count if wanted.null_count else 0
+            self._instead[name] += instead
+            if filled > instead:
+                self._alongside.add(name)
+
+    def report(self, table: str, besides: Iterable[str]) -> None:
+        candidates = self._instead.keys() - self._alongside - set(besides)
+        names = [name for name in self._instead if name in candidates and self._instead[name]]
+        if not names or self._wanted not in self._alongside:
+            return
+        rows = max(self._instead[name] for name in names)
+        found = (
+            f"{rows:,} of the {self._rows:,} rows of {table} lack {quoted(self._wanted)}, and have {listed(names, 3)}"
+        )
+        if 2 * rows > self._rows:
+            raise InputError(f"{found} instead. Give the field one name in all of them.")
+        warn(f"{found} instead. They were read as empty.")
 
 
 class Table:
@@ -49,6 +83,8 @@ class Table:
         self._batches = itertools.chain([self._sample], batches)
         self.names: list[str] = self._sample.schema.names
         self.flat_names = [field.name for field in self._sample.schema if not field.type.num_fields]  # no lists
+        strings = pa.string(), pa.large_string()
+        self.names_of_strings = [field.name for field in self._sample.schema if field.type in strings]
 
     def find(self, wanted: str | int, option: str) -> str:
         """The column that the user means, whatever its letter case and padding."""
@@ -69,6 +105,8 @@ class Table:
             candidates = names
         else:
             candidates = [name for name in names if _may_be_text(name, cells[name])]
+            if {"title", "text"} == set(map(folded, candidates)) and "url" in self.names:  # WikiExtractor's records
+                candidates = [self.find("text", "")]
         if len(candidates) != 1:
             raise InputError(
                 f"{self.name} has {plural(len(self.names), 'column')} and "
@@ -84,8 +122,16 @@ class Table:
 
     def columns(self, *names: str) -> Iterator[list[pa.Array]]:
         """The named columns, batch by batch. A field that some records lack is null there."""
+        stand_ins = {name: _StandIns(name) for name in names}
         for batch in self._batches:
-            yield [batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string()) for name in names]
+            columns = [
+                batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string()) for name in names
+            ]
+            for name, cells in zip(names, columns, strict=True):
+                stand_ins[name].add(batch, cells)
+            yield columns
+        for each in stand_ins.values():
+            each.report(self.name, besides=names)
 
 
 def text_columns(table: Table, *names: str) -> list[list[str]]:

@@ -1,7 +1,6 @@
 """Reading a column of times, as numbers or as dates in any common spelling, with DuckDB."""
 
 import datetime
-import itertools
 import re
 
 import duckdb
@@ -44,10 +43,50 @@ _DECIMAL_POINT = r"""CASE WHEN regexp_full_match(time, '-?(\d{1,3}(,\d{3})+|\d+)
     THEN try_cast(replace(time, ',', '') AS DOUBLE) END"""
 _DECIMAL_COMMA = r"""CASE WHEN regexp_full_match(time, '-?(\d{1,3}([. ]\d{3})+|\d+)(,\d+)?')
     THEN try_cast(translate(time, ',. ', '.') AS DOUBLE) END"""
+_SHORT_YEAR_FIRST = _seconds(rf"CASE WHEN regexp_matches(time, '^\d\d[-/]\d') THEN {_with_day('%y %m %d')} END")
+_MONTH_AND_YEAR = _seconds(
+    r"""CASE WHEN regexp_full_match(time, '\d\d?[-./](19|20)\d\d')
+    THEN try_strptime(translate(time, '-./', '   '), '%m %Y') END"""
+)
+# 31012020, from which a spreadsheet drops any leading zero.
+_DIGITS_DAY_FIRST, _DIGITS_MONTH_FIRST = (
+    _seconds(
+        rf"""CASE WHEN regexp_full_match(time, '\d{{3,4}}(19|20)\d\d')
+        THEN try_strptime(lpad(time, 8, '0'), '{day}') END"""
+    )
+    for day in ("%d%m%Y", "%m%d%Y")
+)
+_YEARS_1990_TO_2096 = 6.3e8, 4e9  # as seconds since 1970
+_CLEARLY_SHORTER = 3
 _DIGITS_ONLY = _seconds(
     r"""CASE WHEN regexp_full_match(time, '(19|20)\d{6}(\d{4}|\d{6})?')
     THEN try_strptime(rpad(time, 14, '0'), '%Y%m%d%H%M%S') END"""
 )
+
+
+class _Column:
+    """Questions about the `time` of the rows of `events`."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection, what: str) -> None:
+        self._database, self.what = database, what
+
+    def example(self, condition: str) -> str | None:
+        rows = self._database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
+        return rows[0][0] if rows else None
+
+    def fits(self, reading: str) -> bool:
+        first = self._database.execute(f"SELECT {reading} FROM (FROM events LIMIT 1)").fetchall()  # the quick way out
+        return first[0][0] is not None and self.example(f"{reading} IS NULL") is None
+
+    def range(self, reading: str) -> tuple[float, float]:
+        return self._database.execute(f"SELECT min({reading}), max({reading}) FROM events").fetchall()[0]
+
+    def one_of(self, rivals: list[str], question: str) -> str:
+        """The first of readings that all fit, unless they disagree."""
+        for other in rivals[1:]:
+            if unclear := self.example(f"{rivals[0]} != {other}"):
+                raise InputError(f"{self.what} holds {quoted(unclear)}, which could be {question}.")
+        return rivals[0]
 
 
 def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format: str | None, needs_unit: bool) -> str:
@@ -55,51 +94,84 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
 
     With `needs_unit`, the order is not enough: 20200131 must be a day before 20200201.
     """
-
-    def example(condition: str) -> str | None:
-        rows = database.execute(f"SELECT time FROM events WHERE {condition} LIMIT 1").fetchall()
-        return rows[0][0] if rows else None
-
+    column = _Column(database, what)
     if time_format:
-        expression = _seconds(f"try_strptime(time, {duckdb.ConstantExpression(time_format)})")
-        try:
-            misfit = example(f"{expression} IS NULL")
-        except duckdb.Error as error:
-            raise SettingsError(
-                f"{spelled('time_format')} {quoted(time_format)} is not a format such as %d/%m/%Y %H:%M."
-            ) from error
-        if misfit is not None:
-            raise InputError(
-                f"{what} holds {quoted(misfit)}, which does not fit {spelled('time_format')} {quoted(time_format)}."
-            )
-        return expression
-    if needs_unit and example("NOT coalesce(try_cast(time AS DOUBLE) BETWEEN 30000 AND 60000, false)") is None:
+        return _by_format(column, time_format)
+    if needs_unit and column.example("NOT coalesce(try_cast(time AS DOUBLE) BETWEEN 30000 AND 60000, false)") is None:
         raise InputError(
-            f"{what} holds {quoted(example('true'))}, which could be seconds or a spreadsheet's count of days. "
+            f"{what} holds {quoted(column.example('true'))}, which could be seconds or a spreadsheet's count of days. "
             f"Give {spelled('gap')} as a plain number, in the column's own unit."
         )
-    for expression in (_DIGITS_ONLY, *_UNAMBIGUOUS) if needs_unit else _UNAMBIGUOUS:
-        if example(f"{expression} IS NULL") is None:
-            return expression
-    format_hint = f'Say which with {spelled("time_format")}, such as "%d/%m/%Y %H:%M"'
-    questions = {
-        (_DAY_FIRST, _MONTH_FIRST): f"day first or month first. {format_hint}",
-        (_DECIMAL_POINT, _DECIMAL_COMMA): "thousands or a fraction. Write the numbers without commas",
-    }
-    for rivals, question in questions.items():
-        fitting = [expression for expression in rivals if example(f"{expression} IS NULL") is None]
-        if len(fitting) == 2 and (unclear := example(" != ".join(rivals))):
-            raise InputError(f"{what} holds {quoted(unclear)}, which could be {question}.")
-        if fitting:
-            return fitting[0]
-    readings = itertools.chain(_UNAMBIGUOUS, *questions)
-    unreadable = example(" AND ".join(f"{reading} IS NULL" for reading in readings))
-    if unreadable is None:
+    day_or_month = f"day first or month first. Say which with {spelled('time_format')}, such as"
+    # Some dates would pass for numbers, and then be in the wrong order.
+    if column.fits(_MONTH_AND_YEAR):
+        return _MONTH_AND_YEAR
+    in_digits = list(filter(column.fits, (_DIGITS_DAY_FIRST, _DIGITS_MONTH_FIRST)))
+    if (needs_unit or in_digits) and column.fits(_DIGITS_ONLY):
+        return _DIGITS_ONLY
+    if in_digits:
+        return column.one_of(in_digits, f'{day_or_month} "%d%m%Y"')
+    for reading in filter(column.fits, _UNAMBIGUOUS):
+        if reading in _UNAMBIGUOUS[:2]:
+            _check_one_unit(column, reading)
+        return reading
+    if dates := list(filter(column.fits, (_DAY_FIRST, _MONTH_FIRST, _SHORT_YEAR_FIRST))):
+        dates = _plausible(column, dates)
+        year = "year first, " if _SHORT_YEAR_FIRST in dates else ""
+        return column.one_of(dates, f'{year}{day_or_month} "%d/%m/%Y %H:%M"')
+    if numbers := list(filter(column.fits, (_DECIMAL_POINT, _DECIMAL_COMMA))):
+        return column.one_of(numbers, "thousands or a fraction. Write the numbers without commas")
+    raise _unreadable(column)
+
+
+def _by_format(column: _Column, time_format: str) -> str:
+    reading = _seconds(f"try_strptime(time, {duckdb.ConstantExpression(time_format)})")
+    option = f"{spelled('time_format')} {quoted(time_format)}"
+    try:
+        misfit = column.example(f"{reading} IS NULL")
+    except duckdb.Error as error:
+        raise SettingsError(f"{option} is not a format such as %d/%m/%Y %H:%M.") from error
+    if misfit is not None:
+        raise InputError(f"{column.what} holds {quoted(misfit)}, which does not fit {option}.")
+    return reading
+
+
+def _plausible(column: _Column, readings: list[str]) -> list[str]:
+    """23/12/31 can be read year first or year last. Taking days for years spreads a log over decades."""
+    if _SHORT_YEAR_FIRST not in readings or len(readings) == 1:
+        return readings
+    lengths = {reading: last - first for reading in readings for first, last in [column.range(reading)]}
+    year_first = lengths.pop(_SHORT_YEAR_FIRST)
+    if _CLEARLY_SHORTER * year_first < min(lengths.values()):
+        return [_SHORT_YEAR_FIRST]
+    return list(lengths) if _CLEARLY_SHORTER * min(lengths.values()) <= year_first else readings
+
+
+def _check_one_unit(column: _Column, reading: str) -> None:
+    """Two systems' logs that were put together may count in seconds and in milliseconds."""
+
+    def unit_of(number: float) -> int | None:
+        earliest, latest = _YEARS_1990_TO_2096
+        return next((unit for unit in (1, 10**3, 10**6, 10**9) if earliest <= number / unit <= latest), None)
+
+    lowest, highest = column.range(reading)
+    units = unit_of(lowest), unit_of(highest)
+    if None not in units and units[0] != units[1]:
         raise InputError(
-            f"{what} mixes numbers and dates, or day-first and month-first dates. Write all times one way."
+            f"{column.what} holds both {lowest:.0f} and {highest:.0f}, which look like times in different units, "
+            "such as seconds and milliseconds. Write all times in one unit."
         )
-    raise InputError(
-        f"{what} holds {quoted(unreadable)}, which is neither a number nor a date. "
+
+
+def _unreadable(column: _Column) -> InputError:
+    readings = *_UNAMBIGUOUS, _DAY_FIRST, _MONTH_FIRST, _SHORT_YEAR_FIRST, _DECIMAL_POINT, _DECIMAL_COMMA
+    example = column.example(" AND ".join(f"{reading} IS NULL" for reading in readings))
+    if example is None:
+        return InputError(
+            f"{column.what} mixes numbers and dates, or day-first and month-first dates. Write all times one way."
+        )
+    return InputError(
+        f"{column.what} holds {quoted(example)}, which is neither a number nor a date. "
         f"Mend it, or give {spelled('time_format')}."
     )
 

@@ -1,15 +1,12 @@
 """The `tweet` tokenizer. Every repeat in its pattern is possessive or bounded, so its time is linear."""
 
-import html
 import re
-from collections.abc import Callable
 
 import regex
 
-from vecmill.text.chinese import separate_han
-from vecmill.text.words import standard_spelling
+from vecmill.text.markup import without_entities
+from vecmill.text.words import Change, standard_spelling
 
-_ENTITY = re.compile(r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _STRETCH = re.compile(r"([^\W\d_])\1\1\1+")
 _TOKEN = regex.compile(
     r"""
@@ -39,25 +36,23 @@ _IS_LINK = re.compile(r"https?://[\w./]*\w", re.ASCII).fullmatch
 _IS_PLAIN = re.compile(r"[#@]\w+|(?![xX]D$)[a-zA-Z0-9]{1,3}|(?!.*(?i:(.)\1\1\1))[a-zA-Z0-9]{4,40}", re.ASCII).fullmatch
 
 
-def _unescape(entity: re.Match[str]) -> str:
-    return html.unescape(html.unescape(entity[0])).replace("\n", " ")
-
-
-def _separate_line(line: str, fold: Callable[[str], str]) -> str:
+def _separate_line(line: str, fold: Change, segment: Change) -> str:
     tokens = _TOKEN.findall(line, concurrent=False)  # too short to be worth releasing the GIL
-    return " ".join([exact or fold(name) or _tidy(fold(other)) for exact, name, other in tokens])
+    return " ".join([exact or fold(name) or _tidy(fold(other), segment) for exact, name, other in tokens])
 
 
-def _tidy(token: str) -> str:
+def _tidy(token: str, segment: Change) -> str:
     if token.startswith(".."):
         return "..."
-    return separate_han(_STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token)
+    return segment(_STRETCH.sub(r"\1\1\1", token) if len(token) > 3 else token)
 
 
-def separate_tweet(text: str, keep_case: bool) -> str:
-    text = standard_spelling(_ENTITY.sub(_unescape, text), keep_case).replace("’", "'").replace("…", "...")
-    fold = str if keep_case else str.lower
-    lines = text.split("\n")
+def separate_tweet(text: str, lower: Change | None, segment: Change) -> str:
+    text = standard_spelling(without_entities(text), lower is None).replace("’", "'").replace("…", "...")
+    fold = lower or str
     return "\n".join(
-        [fold(line) if _IS_PLAIN(line) else line if _IS_LINK(line) else _separate_line(line, fold) for line in lines]
+        [
+            fold(line) if _IS_PLAIN(line) else line if _IS_LINK(line) else _separate_line(line, fold, segment)
+            for line in text.split("\n")
+        ]
     )

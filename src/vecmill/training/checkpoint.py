@@ -18,7 +18,7 @@ from vecmill.training.schedule import Position
 from vecmill.vectors.formats.tensors import MALFORMED, read_tensors, write_tensors
 from vecmill.vectors.parts import finite
 
-VERSION = 2
+VERSION = 3
 
 
 class Saved(NamedTuple):

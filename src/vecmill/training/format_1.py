@@ -1,6 +1,6 @@
 """The migration of checkpoints of format 1, which do not say what was chosen for them.
 
-Such a run goes on by the rules that it began with. When a default or a reading rule changes, the old one goes here.
+Such a run goes on by the rules that it began with. When a default changes, the old one goes here.
 """
 
 import copy

@@ -18,21 +18,29 @@ def described(tokenizer: Tokenizer) -> dict[str, Any]:
         "tokenizer": tokenizer.name,
         "keep_case": tokenizer.keep_case,
         "simplify_chinese": tokenizer.simplify_chinese,
+        "language": tokenizer.language,
     }
 
 
 def inheriting_from(earlier: Vectors, given: dict[str, Any]) -> dict[str, Any]:
     """The given options, with those that follow from the earlier model."""
     _keep_to("dim", earlier.dim, given.get("dim", earlier.dim))
-    if given.get("phrases") and not earlier.tokenizer.phrases:
+    wants_new_phrases = given.get("phrases") and not earlier.tokenizer.phrases
+    if wants_new_phrases or "phrase_list" in given:
         raise SettingsError(
-            f"{spelled('phrases')} would split the earlier model's words from their uses, "
+            f"{spelled('phrases' if wants_new_phrases else 'phrase_list')} would split the earlier model's words from "
+            "their uses, "
             f"so it does not go with {spelled('start_from')}."
         )
     inherited = {name: earlier.run.settings.get(name) for name in _UNLESS_GIVEN} if earlier.run else {}
     inherited["subwords"] = earlier.subwords is not None
     # No new phrases are sought. The model's own are joined as the text is read.
-    return inherited | given | {"dim": earlier.dim, "phrases": False} | _tokenizing(earlier, given)
+    return (
+        inherited
+        | given
+        | {"dim": earlier.dim, "phrases": False, "phrase_threshold": None}
+        | _tokenizing(earlier, given)
+    )
 
 
 def _keep_to(name: str, inherited: Any, given: Any) -> None:
@@ -46,7 +54,7 @@ def _keep_to(name: str, inherited: Any, given: Any) -> None:
 def _tokenizing(earlier: Vectors, given: dict[str, Any]) -> dict[str, Any]:
     theirs = earlier.tokenizer
     options = Tokenizing(**checked_options(Tokenizing, given))
-    chosen = tokenizer_for(options.tokenizer, options.keep_case, options.simplify_chinese)
+    chosen = tokenizer_for(options)
     usual = described(Tokenizer())
     asked = {name: value for name, value in described(chosen).items() if name in given or value != usual[name]}
 

@@ -13,6 +13,7 @@ from vecmill.sources.corpus import Corpus
 from vecmill.sources.location import Location
 from vecmill.sources.registry import source_for
 from vecmill.sources.source import Source
+from vecmill.text.tokenizer import Tokenizer
 from vecmill.training.inheriting import described, inheriting_from
 from vecmill.vectors.vectors import Vectors
 
@@ -50,13 +51,15 @@ class Request:
     def source(self) -> Source:
         """Choosing one may take the first item of an iterator, so it waits until all else has been checked."""
         source = source_for(self.location, self.reading)
-        if self.asked.phrases and not source.is_ordered:
-            raise SettingsError(f"{spelled('phrases')} joins neighbours, and unordered sets have none. Leave it out.")
+        if (self.asked.phrases or self.asked.phrase_list is not None) and not source.is_ordered:
+            raise SettingsError(
+                f"phrases join neighbours, and unordered sets have none. Leave out {spelled('phrases')}."
+            )
         return source
 
     def settings(self) -> Settings:
         return Settings(**checked_options(Settings, {**self.source.defaults, **self.given}))
 
-    def record(self, settings: Settings) -> dict[str, Any]:
+    def record(self, settings: Settings, tokenizer: Tokenizer) -> dict[str, Any]:
         """The options that define a run with these settings, as JSON can hold them."""
-        return defining_options(self.reading) | described(self.source.tokenizer) | defining_options(settings)
+        return defining_options(self.reading) | described(tokenizer) | defining_options(settings)

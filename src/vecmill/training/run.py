@@ -67,14 +67,16 @@ def run(
     is_chance = is_in_chance_order(corpus)
     stopwatch.lap("finish")
 
+    tokenizer = corpus.tokenizer if corpus.tokenizer.is_for_prose else request.source.tokenizer
     record = Run(
-        settings=request.record(plan.settings) | {"column": corpus.column, "device": backend.device},
+        settings=request.record(plan.settings, tokenizer) | {"column": corpus.column, "device": backend.device},
         tokens=corpus.tokens,
         tokens_in_vocabulary=int(corpus.vocabulary.counts.sum()),
         loss=losses.of_each_epoch(),
         is_chance=is_chance,
         groups=corpus.groups,
         rare=corpus.rare,
+        taken_for=corpus.taken_for,
         seconds=stopwatch.seconds,
         words_per_second=corpus.tokens * (plan.epochs - start.epochs_done) / stopwatch.seconds["train"],
         exchange=dict(ranks.traffic),

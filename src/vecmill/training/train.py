@@ -10,7 +10,7 @@ from vecmill.options.option import checked_options
 from vecmill.options.settings import Settings
 from vecmill.options.signature import taking
 from vecmill.sources.corpus import Corpus
-from vecmill.training import format_1
+from vecmill.training import format_1, former_reading
 from vecmill.training.checkpoint import Checkpoint
 from vecmill.training.continuing import identity_of
 from vecmill.training.devices import check_cuda
@@ -102,6 +102,11 @@ def _resuming(request: Request, checkpoint: Checkpoint, ranks: int) -> Request:
     """The request as the checkpoint's run understood it. Refuse one that differs from that run's."""
     if request.earlier and format_1.began(checkpoint):
         request = replace(request, earlier=format_1.earlier_as_it_was_read(request.earlier))
-    options = request.record(request.asked) | {"ranks": ranks, "start_from": identity_of(request.earlier)}
+    if checkpoint.first_version <= former_reading.LAST_VERSION:
+        request = former_reading.as_it_was_read(request)
+    options = request.record(request.asked, request.source.tokenizer) | {
+        "ranks": ranks,
+        "start_from": identity_of(request.earlier),
+    }
     checkpoint.keep_to(options, request.given)
     return request

@@ -1,8 +1,7 @@
-"""Texts to mean vectors, through the corpus encoder."""
+"""Texts to vectors, through the corpus encoder."""
 
 import functools
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -10,12 +9,12 @@ from vecmill.arrays import Array, FloatArray, grown
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.numbering import Numbered
 from vecmill.corpus.strings import NEWLINE, StringIndex, Strings, pack
-from vecmill.errors import SettingsError
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled
 from vecmill.machine import map_ahead, usable_cores
-from vecmill.sources.registry import open_source
+from vecmill.sources.source import Source
 from vecmill.vectors.keyed import KeyedMatrix
+from vecmill.vectors.pooling import Pooling
 
 _NO_VECTOR = -1
 _AHEAD = 10  # rows that are being fetched while one is added
@@ -65,14 +64,12 @@ class _TokenRows:
         return index
 
 
-def embedded_batches(vectors: KeyedMatrix, texts: Any, **reading: Any) -> Iterator[FloatArray]:
+def embedded_batches(vectors: KeyedMatrix, source: Source, pooling: Pooling) -> Iterator[FloatArray]:
     """The texts' vectors, in order, a batch at a time."""
-    threads = 1 if isinstance(texts, list) and len(texts) < _FEW_TEXTS else usable_cores()
+    texts = source.location.data
+    threads = 1 if not source.location.paths and isinstance(texts, list) and len(texts) < _FEW_TEXTS else usable_cores()
     matrix = np.ascontiguousarray(vectors.matrix)
     matrix.flags.writeable = False
-    source = open_source(texts, tokenizer=vectors.tokenizer, **reading)
-    if source.is_grouped:
-        raise SettingsError("`embed` could not say which row is which group's. Give a list of items for each group.")
 
     def jobs() -> Iterator[tuple[Array, Array, FloatArray]]:
         known = _TokenRows(vectors)
@@ -83,26 +80,32 @@ def embedded_batches(vectors: KeyedMatrix, texts: Any, **reading: Any) -> Iterat
                 yield part, known.rows, known.built
 
     def add_up(job: tuple[Array, Array, FloatArray]) -> tuple[FloatArray, Array]:
+        """A very long text fills several blocks, so a block's first and last rows stay sums."""
         texts = np.count_nonzero(job[0] == NEWLINE) + 1
         sums, counts = np.zeros((texts, vectors.dim), np.float32), np.zeros(texts, np.int64)
-        _means(*job, matrix, sums, counts)
+        _add_up(*job, matrix, pooling.weights, sums, counts)
+        pooling.finish(sums[1:-1], counts[1:-1])
         return sums, counts
 
-    # A very long text fills several blocks: the last row of each is the start of a text that has not ended yet.
-    held, held_count = np.zeros(vectors.dim, np.float32), 0
-    for means, counts in map_ahead(add_up, jobs(), threads):
-        if held_count:
-            total = held * held_count + means[0] * counts[0]
-            counts[0] += held_count
-            means[0] = total / counts[0]
-        held, held_count = means[-1], int(counts[-1])
-        if len(means) > 1:
-            yield means[:-1]
+    held, held_count = np.zeros(vectors.dim, np.float32), 0  # the start of a text that has not ended yet
+    for rows, counts in map_ahead(add_up, jobs(), threads):
+        rows[0] += held
+        counts[0] += held_count
+        held, held_count = rows[-1], int(counts[-1])
+        if len(rows) > 1:
+            pooling.finish(rows[:1], counts[:1])
+            yield rows[:-1]
 
 
 @compiled
-def _means(
-    numbers: Array, rows: Array, built: FloatArray, matrix: FloatArray, means: FloatArray, counts: Array
+def _add_up(
+    numbers: Array,
+    rows: Array,
+    built: FloatArray,
+    matrix: FloatArray,
+    weights: FloatArray,
+    sums: FloatArray,
+    counts: Array,
 ) -> None:
     text, dim = 0, matrix.shape[1]
     for at in range(len(numbers)):
@@ -115,12 +118,9 @@ def _means(
         elif row != _NO_VECTOR:
             counts[text] += 1
             if row < len(matrix):
+                weight = weights[np.uint64(row)] if len(weights) else np.float32(1)
                 for d in range(dim):
-                    means[np.uint64(text), d] += matrix[np.uint64(row), d]
+                    sums[np.uint64(text), d] += weight * matrix[np.uint64(row), d]
             else:
                 for d in range(dim):
-                    means[np.uint64(text), d] += built[np.uint64(row - len(matrix)), d]
-    for text in range(len(counts)):
-        scale = np.float32(1 / max(counts[text], 1))
-        for d in range(dim):
-            means[text, d] *= scale
+                    sums[np.uint64(text), d] += built[np.uint64(row - len(matrix)), d]

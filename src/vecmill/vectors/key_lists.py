@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from vecmill.errors import InputError, listed, plural, warn
-from vecmill.files import name_of, open_text, suffix_of
+from vecmill.files import name_of
+from vecmill.files.kinds import open_file
 from vecmill.ids import without_point
 from vecmill.tables.cells import folded
-from vecmill.tables.suffixes import TABLE_SUFFIXES
 from vecmill.vectors.keyed import KeyedMatrix
 
 
@@ -32,14 +32,14 @@ def read_keys(path: Path, vectors: KeyedMatrix, encoding: str | None) -> list[st
 
 
 def _columns(path: Path, vectors: KeyedMatrix, encoding: str | None) -> list[list[str]]:
-    if suffix_of(path) not in TABLE_SUFFIXES:
-        with open_text(path, encoding) as stream:
-            return [stream.read().decode().splitlines()]
-    from vecmill.tables.opening import open_table
-    from vecmill.tables.table import text_columns
+    with open_file(path, encoding) as file:
+        if not file.kind.is_table:
+            return [file.stream.read().decode().splitlines()]
+        from vecmill.tables.opening import table_in
+        from vecmill.tables.table import text_columns
 
-    table = open_table(path, encoding)
-    columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
+        table = table_in(file)
+        columns = dict(zip(table.flat_names, text_columns(table, *table.flat_names), strict=True))
     if len(columns) == 1:  # it need not have a header; one that is seen to have none is named by its number
         ((name, cells),) = columns.items()
         return [[*cells, name] if name in vectors and not name.isdigit() else cells]

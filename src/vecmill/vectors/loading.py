@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from vecmill.errors import InputError
-from vecmill.files import Input, PathLike, expanded, files_in, name_of, open_bytes
+from vecmill.files import Input, PathLike, check_encoding, expanded, files_in, name_of, open_bytes
 from vecmill.options.hints import with_hints
 from vecmill.options.limits import checked_count
 from vecmill.options.reading import TokenizerFunction
-from vecmill.vectors.formats.registry import FORMATS, Format
+from vecmill.vectors.formats.registry import FORMATS, Format, Wanted
 from vecmill.vectors.vectors import Vectors
 
 _NOT_READ = {
@@ -22,13 +22,20 @@ _NOT_READ = {
 
 
 @with_hints
-def load(path: PathLike, *, limit: int | None = None, tokenizer: str | TokenizerFunction | None = None) -> Vectors:
-    """Read a vecmill model, or word2vec, GloVe, fastText .vec or Parquet vectors, compressed or not.
+def load(
+    path: PathLike,
+    *,
+    limit: int | None = None,
+    tokenizer: str | TokenizerFunction | None = None,
+    encoding: str | None = None,
+) -> Vectors:
+    """Read a vecmill model, or word2vec, GloVe, fastText .vec, CSV or Parquet vectors, compressed or not.
 
     Args:
         path: The file. Its format is recognised by its content.
         limit: Keep only so many of the first rows.
         tokenizer: For vectors from elsewhere, and for a model that was trained with your own tokenizer.
+        encoding: Of the keys, if they are not UTF-8.
 
     Returns:
         The vectors.
@@ -41,12 +48,13 @@ def load(path: PathLike, *, limit: int | None = None, tokenizer: str | Tokenizer
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes a path, not {type(path).__name__}. For arrays, use Vectors(keys, matrix).")
     limit = None if limit is None else checked_count("limit", limit)
+    check_encoding(encoding)
     path = expanded(path)
     if path.is_dir():
         raise InputError(f"{name_of(path)} is a folder. Give a vector file.")
     (path,) = files_in([path])
     with open_bytes(path) as stream:
-        stored = _format_of(path, stream).module.read(path, stream, limit)
+        stored = _format_of(path, stream).module.read(path, stream, Wanted(limit, encoding))
     vectors = Vectors.__new__(Vectors)
     vars(vectors).update(vars(stored))  # so that the keys are not indexed a second time
     if tokenizer is not None:

@@ -33,6 +33,7 @@ class Run:
     rare: RareCounts = field(default=NO_RARE_COUNTS, compare=False, repr=False)
     # These are not saved, so that the same run gives the same file.
     seconds: dict[str, float] = field(default_factory=dict)
+    taken_for: str = ""  # what the input files were read as
     words_per_second: float = 0.0
     exchange: dict[str, int] = field(default_factory=dict)  # between ranks: "rounds" and "bytes"
 

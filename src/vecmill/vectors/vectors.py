@@ -15,9 +15,11 @@ from vecmill.files import PathLike
 from vecmill.ids import key_of
 from vecmill.options.hints import advice, with_hints
 from vecmill.options.limits import checked_count
+from vecmill.options.reading import Unit
 from vecmill.vectors.evidence import estimated_dispersion, reliabilities
 from vecmill.vectors.formats.writing import write_vectors
 from vecmill.vectors.keyed import Key, KeyedMatrix
+from vecmill.vectors.pooling import Pooling, PoolingName, pooling_for
 from vecmill.vectors.queries import as_floats, is_collection, several
 from vecmill.vectors.search import Candidates, inverse_lengths, nearest_rows
 
@@ -224,11 +226,22 @@ class Vectors(KeyedMatrix):
             found.append([Neighbour(keys[row], cosine) for row, cosine in nearest if row not in own][:k])
         return found
 
-    def embed(self, texts: Any, *, column: str | None = None, encoding: str | None = None) -> FloatArray:
-        """The mean of each text's tokens' vectors, or zeros if none has one.
+    @with_hints
+    def embed(
+        self,
+        texts: Any,
+        *,
+        pooling: PoolingName = "mean",
+        unit: Unit | None = None,
+        column: str | None = None,
+        encoding: str | None = None,
+    ) -> FloatArray:
+        """One vector for each text, from those of its tokens, or zeros if none has one.
 
         Args:
             texts: Any source but an event table. A lone string is one text, so give a file as a `Path`.
+            pooling: The mean, the sum, or sif, in which frequent words count for less. That is best for search.
+            unit: What one text is in a text file: a line, a paragraph or the file. A folder mostly shows which.
             column: A table's column of texts, if several could be.
             encoding: Of a file, where it cannot be recognised.
 
@@ -240,23 +253,31 @@ class Vectors(KeyedMatrix):
             >>> vectors.embed(["Tea or coffee?", "xyzzy"]).tolist()
             [[3.5, 3.5], [0.0, 0.0]]
         """
+        method = self._sif if pooling == "sif" else pooling_for(self, pooling)
         if isinstance(texts, str):
-            return self._embed_one(texts)
+            return self._embed_one(texts, method)
         if isinstance(texts, list) and 0 < len(texts) <= _FEW_TEXTS and all(isinstance(text, str) for text in texts):
-            return np.array([self._embed_one(text) for text in texts])
+            return np.array([self._embed_one(text, method) for text in texts])
+        from vecmill.sources.documents import rows_source
         from vecmill.vectors.embedding import embedded_batches
 
-        batches = embedded_batches(self, texts, column=column, encoding=encoding)
+        source = rows_source(texts, tokenizer=self.tokenizer, unit=unit, column=column, encoding=encoding)
+        batches = embedded_batches(self, source, method)
         return np.concatenate([np.zeros((0, self.dim), np.float32), *batches])
 
-    def _embed_one(self, text: str) -> FloatArray:
+    @functools.cached_property
+    def _sif(self) -> Pooling:
+        return pooling_for(self, "sif")
+
+    def _embed_one(self, text: str, pooling: Pooling) -> FloatArray:
         """The definition. embedding.py is tested against it, and is far faster once Numba has been imported."""
         tokens, rows = self.tokenizer(text), self._rows
-        parts = self.matrix[[rows[token] for token in tokens if token in rows]]
+        known = [rows[token] for token in tokens if token in rows]
+        parts = self.matrix[known] * pooling.weights[known, None] if len(pooling.weights) else self.matrix[known]
         if self.subwords:
             built = (self.subwords.vector(token) for token in tokens if token not in rows)
             parts = np.vstack([parts, *(vector for vector in built if vector is not None)])
-        return parts.sum(0) / np.float32(max(len(parts), 1))
+        return pooling.finish(parts.sum(0, keepdims=True), np.array([len(parts)]))[0]
 
     def with_labels(self, labels: Any, *, encoding: str | None = None) -> "Vectors":
         """Give the keys titles, to show and to search by.

@@ -13,15 +13,15 @@ from vecmill.options.option import checked_options
 from vecmill.options.settings import Settings
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import CUSTOM, GIVEN, NAMES, Tokenizer
-from vecmill.vectors.formats.registry import Outputs
+from vecmill.vectors.formats.registry import Outputs, Wanted
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
 from vecmill.vectors.keyed import KeyedMatrix
 from vecmill.vectors.parts import Run, Subwords, TrainingState, finite
 
-VERSION = 2
+VERSION = 3
 _MARK = b'"vecmill":"{\\"kind\\": \\"model\\"'
-_TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese"
+_TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese", "language", "version"
 _RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance"
 
 
@@ -53,7 +53,8 @@ def write(vectors: KeyedMatrix, path: Path) -> None:
     write_tensors(path, "model", VERSION, description, tensors)
 
 
-def read(path: Path, stream: Input, limit: int | None) -> KeyedMatrix:
+def read(path: Path, stream: Input, wanted: Wanted) -> KeyedMatrix:
+    limit = wanted.limit
     description, tensors, checksums = read_tensors(path, "model", VERSION)
     checksums.verify("keys", "phrases", "ngrams", "counts", "dispersion", "groups")
     if limit is None:
@@ -61,6 +62,8 @@ def read(path: Path, stream: Input, limit: int | None) -> KeyedMatrix:
     try:
         if description["version"] == 1:
             _upgrade_from_1(description, tensors)
+        if description["version"] <= 2:
+            description["tokenizer"] |= {"language": None, "version": 1}
         vectors = _assemble(description, tensors, limit)
     except MALFORMED as error:
         raise InputError(
@@ -102,12 +105,16 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
         return tensors[name]
 
     keys, dim = _strings(from_json_tensor(tensors["keys"])), tensors["vectors"].shape[1]
-    phrases = tuple((first, second) for first, second in map(_strings, from_json_tensor(tensors["phrases"])))
-    name, keep_case, simplify_chinese = (description["tokenizer"][field] for field in _TOKENIZER_FIELDS)
+    phrases = tuple(tuple(_strings(words)) for words in from_json_tensor(tensors["phrases"]))
+    name, keep_case, simplify_chinese, language, version = (
+        description["tokenizer"][field] for field in _TOKENIZER_FIELDS
+    )
     lexicon = Lexicon(keys) if description["tokenizer"]["follows_keys"] else None
-    tokenizer = Tokenizer(name, bool(keep_case), bool(simplify_chinese), phrases, lexicon=lexicon)
+    tokenizer = Tokenizer(name, bool(keep_case), bool(simplify_chinese), phrases, None, lexicon, language, version)
     if name not in (*NAMES, GIVEN, CUSTOM):
         raise ValueError(f"no tokenizer is called {name!r}")
+    if any(len(phrase) < 2 for phrase in phrases) or not isinstance(language, str | None) or version not in (1, 2):
+        raise ValueError("its tokenizer makes no sense")
     parts: dict[str, Any] = {}
     if description["run"]:
         groups = shaped("groups", np.uint64, len(tensors["groups"])) if "groups" in tensors else None

@@ -12,13 +12,20 @@ if TYPE_CHECKING:
 Outputs = dict[Path, Callable[[bytes], bool]]
 
 
+class Wanted(NamedTuple):
+    """What the caller of `load` asks of a reader."""
+
+    limit: int | None = None  # only so many of the first rows
+    encoding: str | None = None  # of keys that are not UTF-8
+
+
 class FormatModule(Protocol):
     def write(self, vectors: "KeyedMatrix", path: Path) -> None: ...
 
     def outputs(self, path: Path) -> Outputs:
         """The files that `write` makes, each with a test of whether a file that begins so is an earlier one of them."""
 
-    def read(self, path: Path, stream: "Input", limit: int | None) -> "KeyedMatrix":
+    def read(self, path: Path, stream: "Input", wanted: Wanted) -> "KeyedMatrix":
         """Only for a format with `magic`."""
 
 
@@ -34,11 +41,16 @@ class Format(NamedTuple):
         return importlib.import_module(f"{__package__}.{self.module_name}")
 
 
+# A key and its numbers between tabs, without a header, are read as word2vec's.
+_FIRST_ROW = rb"(?=[^\n]*[,;]|[^\n]*\t(?:[^\d\s]\w*|\d+)\r?\n)(?![^\n]* -?\d+\.\d+ ?\r?\n)[^\n]*+\n"
+_ROWS_OF_NUMBERS = _FIRST_ROW + rb'[^\n]*[,;\t] ?"?-?[\d.]+(?:[eE][-+]?\d+)?"?\r?(?:\n|$)'
+
 FORMATS = [
     Format("vecmill", "model", (".safetensors",), magic=rb".{4}\0{4}\{"),
     Format("word2vec", "word2vec", (".txt", ".vec"), magic=rb"", is_stream=True),  # which reads the next two as well
     Format("word2vec-binary", "word2vec_binary", (".bin",), is_stream=True),
     Format("glove", "glove", (), is_stream=True),
     Format("parquet", "parquet", (".parquet",), magic=rb"PAR1"),
+    Format("csv", "delimited", (".csv",), magic=_ROWS_OF_NUMBERS, is_stream=True),
     Format("projector", "projector", (".tsv",)),
 ]

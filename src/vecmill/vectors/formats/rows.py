@@ -8,6 +8,7 @@ import numpy as np
 from vecmill.arrays import FloatArray, grown
 from vecmill.errors import InputError, plural, quoted, spelled, warn
 from vecmill.machine import gigabytes, usable_memory
+from vecmill.vectors.formats.registry import Wanted
 from vecmill.vectors.keyed import KeyedMatrix
 
 Rows = tuple[list[bytes], FloatArray]
@@ -19,16 +20,15 @@ def check_width(dim: int, name: str) -> None:
         raise InputError(f"the vectors of {name} have {dim:,} dimensions, and a file may have {WIDEST:,}. Use fewer.")
 
 
-def assemble(
-    name: str, batches: Iterable[Rows], promised: int | None, limit: int | None, file_bytes: int
-) -> KeyedMatrix:
+def assemble(name: str, batches: Iterable[Rows], promised: int | None, wanted: Wanted, file_bytes: int) -> KeyedMatrix:
     """Memory is set aside for what the file could hold, never on a header's promise alone."""
+    limit = wanted.limit
     keys: list[bytes] = []
     numbers, memory = np.empty((0, 0), np.float32), usable_memory()
     expected = min(promised, limit or promised) if promised else 0
     for batch_keys, matrix in batches:
-        wanted = None if limit is None else limit - len(keys)
-        batch_keys, matrix = batch_keys[:wanted], matrix[:wanted]
+        room = None if limit is None else limit - len(keys)
+        batch_keys, matrix = batch_keys[:room], matrix[:room]
         rows, dim = len(keys) + len(matrix), matrix.shape[1]
         check_width(dim, name)
         if promised is not None and rows > promised:
@@ -60,15 +60,20 @@ def assemble(
         )
     if not keys:
         raise InputError(f"{name} holds no vectors.")
-    return _without_repeats(name, _decoded(name, keys), numbers[: len(keys)])
+    return _without_repeats(name, _decoded(name, keys, wanted.encoding), numbers[: len(keys)])
 
 
-def _decoded(name: str, keys: list[bytes]) -> list[str]:
-    try:
-        return [key.decode() for key in keys]
-    except UnicodeDecodeError:  # word2vec.c cuts long words in the middle of a character
-        warn(f"some keys in {name} are not whole UTF-8. Their stray bytes are spelled out, as in \\xe4.")
-        return [key.decode(errors="backslashreplace") for key in keys]
+def _decoded(name: str, keys: list[bytes], encoding: str | None) -> list[str]:
+    """UTF-8 comes first, since the command's one encoding may be meant for its labels or test sets."""
+    for each in filter(None, ("utf-8", encoding)):
+        with contextlib.suppress(UnicodeDecodeError):
+            return [key.decode(each) for key in keys]
+    # word2vec.c cuts long words in the middle of a character.
+    warn(
+        f"some keys in {name} are not whole UTF-8. Their stray bytes are spelled out, as in \\xe4. "
+        f"If they are in another encoding, name it with {spelled('encoding')}."
+    )
+    return [key.decode(errors="backslashreplace") for key in keys]
 
 
 def _without_repeats(name: str, keys: list[str], matrix: FloatArray) -> KeyedMatrix:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vecmill.files import Input
-from vecmill.vectors.formats.registry import Outputs
+from vecmill.vectors.formats.registry import Outputs, Wanted
 from vecmill.vectors.formats.word2vec_reader import (
     HEADER,
     are_text_rows,
@@ -31,5 +31,5 @@ def _is_word2vec(head: bytes) -> bool:
     return len(rows) <= count and are_text_rows(rows, dim)
 
 
-def read(path: Path, stream: Input, limit: int | None) -> KeyedMatrix:
-    return read_word2vec(stream, limit, file_bytes=path.stat().st_size if path.is_file() else 0)
+def read(path: Path, stream: Input, wanted: Wanted) -> KeyedMatrix:
+    return read_word2vec(stream, wanted, file_bytes=path.stat().st_size if path.is_file() else 0)

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from vecmill.errors import InputError, plural, quoted
 from vecmill.files import HEAD, Input, as_utf8
 from vecmill.machine import map_ahead
+from vecmill.vectors.formats.registry import Wanted
 from vecmill.vectors.formats.rows import WIDEST, Rows, assemble
 from vecmill.vectors.keyed import KeyedMatrix
 
@@ -21,7 +22,7 @@ NUMBER = re.compile(rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:i
 _NOT_TEXT = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
-def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> KeyedMatrix:
+def read_word2vec(stream: Input, wanted: Wanted, file_bytes: int) -> KeyedMatrix:
     if stream.head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         stream = as_utf8(stream)
     header = HEADER.match(stream.head)
@@ -39,7 +40,7 @@ def read_word2vec(stream: Input, limit: int | None, file_bytes: int) -> KeyedMat
     looks_like_text = _trailing_numbers(first_row) > 0 and not _NOT_TEXT.search(body[: 8 * dim + 1000])
     is_binary = header and not looks_like_text and not _is_plain_text(body[:4096])
     batches = _binary_rows(stream, dim) if is_binary else _text_rows(stream, dim)
-    return assemble(stream.name, batches, promised, limit, file_bytes)
+    return assemble(stream.name, batches, promised, wanted, file_bytes)
 
 
 def first_rows(head: bytes) -> list[bytes]:
@@ -123,6 +124,8 @@ def _text_rows(stream: Input, dim: int) -> Iterator[Rows]:
 
     def split_carefully(row: int, line: bytes) -> tuple[bytes, bytes]:
         fields = _fields(line)
+        if len(fields) == dim and line.startswith((b" ", b"\t")):  # the key itself is a space
+            fields = [line[:1], *fields]
         if _trailing_numbers(fields) != dim:
             raise fault(row, line)
         return b" ".join(fields[:-dim]), b" ".join(fields[-dim:])

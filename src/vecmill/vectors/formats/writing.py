@@ -11,7 +11,7 @@ from vecmill.vectors.keyed import KeyedMatrix
 from vecmill.vectors.parts import finite
 
 # A model under such a name would only mislead.
-_OTHER_SUFFIXES = ".npy", ".npz", ".csv", ".json", ".jsonl", ".pt", ".pth", ".pkl", ".h5", ".xlsx", ".zip"
+_OTHER_SUFFIXES = ".npy", ".npz", ".json", ".jsonl", ".pt", ".pth", ".pkl", ".h5", ".xlsx", ".zip"
 
 
 def _format_for(path: Path, name: str | None) -> Format:
