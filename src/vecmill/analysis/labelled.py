@@ -48,13 +48,13 @@ def read_labelled(source: Any, column: str | None, label: str, encoding: str | N
 
 def _in_subfolders(folder: Path, column: str | None, encoding: str | None) -> list[tuple[str, str]]:
     """Files beside the subfolders, such as a README, have no label."""
-    paths = [path for path in Location(folder).paths if path.parent != folder]
-    if not paths:
+    location = Location(folder)
+    location.paths = [path for path in location.paths if len(path.parts) > len(folder.parts) + 1]
+    if not location.paths:
         raise InputError(f"{name_of(folder)} has no subfolders. Put each label's files in a folder of that name.")
-    documents = Documents(Location(paths), Reading(unit="file", column=column, encoding=encoding), named=True)
-    label_of = {documents.name_of(path): path.relative_to(folder).parts[0] for path in paths}
+    documents = Documents(location, Reading(unit="file", column=column, encoding=encoding), named=True)
     texts = list(documents.texts())
-    return [(text, label_of[name]) for text, name in zip(texts, documents.names, strict=True)]
+    return [(text, name.partition("/")[0]) for text, name in zip(texts, documents.names, strict=True)]
 
 
 def words_of(texts: list[str], tokenizer: Tokenizer) -> list[list[str]]:

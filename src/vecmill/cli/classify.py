@@ -53,7 +53,7 @@ def _checked_output(output: Path, inputs: list[Path], force: bool) -> Path:
     from vecmill.files import check_output, files_in
     from vecmill.tables.writing import check_table_output
 
-    output = check_output(output, files_in(inputs))
+    output = check_output(output, files_in(inputs) if output.exists() else ())
     check_table_output(output, "a table of predictions", lambda names: _COLUMNS in (names, names[1:]), force)
     return output
 

@@ -1,7 +1,6 @@
 """Naming paths, and finding the files that they stand for."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -22,7 +21,8 @@ def name_of(path: Path) -> str:
 
 def suffix_of(path: Path) -> str:
     """The extension that tells the format: ".csv" for "Orders.CSV.gz"."""
-    return Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path.name.lower())).suffix
+    suffix = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if suffix in (".gz", ".bz2", ".xz", ".zst") else suffix
 
 
 def files_in(paths: Iterable[PathLike], is_wanted: Callable[[Path], bool] = lambda _: True) -> list[Path]:
@@ -41,10 +41,13 @@ def files_in(paths: Iterable[PathLike], is_wanted: Callable[[Path], bool] = lamb
 
 
 def _visible_files(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")) or path.name.lower() in _CLUTTER:
+    with os.scandir(folder) as listing:  # it knows which are folders, without a call for each
+        entries = sorted(listing, key=lambda entry: os.path.normcase(entry.name))
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name.lower() in _CLUTTER:
             continue
-        if not path.is_dir():
+        path = folder / entry.name
+        if not entry.is_dir():
             yield path
         elif path.resolve() not in ancestors:  # links can form a loop
             yield from _visible_files(path, ancestors | {folder.resolve()})

@@ -71,16 +71,17 @@ class Documents(Text):
             raise InputError(f"{spelled('id_column')} names a column, but {file.stream.name} is not a table.")
         blocks = super()._from_file(file)
         is_named_by_file = self.name_column is not None and self._id_column is None
-        return self._naming(blocks, self.name_of(file.path)) if is_named_by_file else blocks
+        return self._naming(blocks, self._name_of(file.path)) if is_named_by_file else blocks
 
     def _units(self, file: File, unit: str | None) -> Iterator[bytes]:
         return super()._units(file, self._unit)
 
-    def name_of(self, path: Path) -> str:
+    def _name_of(self, path: Path) -> str:
         """Within its folder, if only one was given."""
         (folder, *others) = self.location.named
-        inside = path.relative_to(folder) if not others and path != folder else path
-        return inside.as_posix().encode(errors="replace").decode()
+        is_inside = not others and path != folder
+        name = "/".join(path.parts[len(folder.parts) :]) if is_inside else path.as_posix()
+        return name.encode(errors="replace").decode()
 
     def _naming(self, blocks: Iterable[Block], name: str) -> Iterator[Block]:
         for block in blocks:
