@@ -61,11 +61,23 @@ def movielens(ratings):
     )
 
 
-def words(corpus, simplify=0, sets=()):
+def words(corpus, sets=()):
     """Scores on any text, such as raw Chinese."""
-    source = vecmill.Corpus(corpus, simplify_chinese=bool(simplify))
+    source = vecmill.Corpus(corpus)
     print("vecmill:", ", ".join(score(vecmill.train(source, seed=seed), sets) for seed in SEEDS))
     print("gensim:", score(gensim_vectors(source), sets))
+
+
+def search(folder):
+    """How often a document's first line finds the rest of it first, among a folder of .txt files such as news."""
+    documents = [path.read_text("utf-8", "replace").partition("\n") for path in sorted(folder.rglob("*.txt"))]
+    headlines, _, articles = map(list, zip(*documents, strict=True))
+    vectors = vecmill.train(articles)
+    for pooling in ("mean", "sif"):
+        found, _ = vecmill.Vectors(range(len(articles)), vectors.embed(articles, pooling=pooling)).search(
+            vectors.embed(headlines, pooling=pooling), k=1
+        )
+        print(f"{pooling}: {np.mean(found[:, 0] == np.arange(len(articles))):.3f}")
 
 
 def shifts(corpus, swaps=10):
@@ -91,4 +103,4 @@ def shifts(corpus, swaps=10):
 
 
 if __name__ == "__main__":
-    main(__doc__, tweets, movielens, words, shifts)
+    main(__doc__, tweets, movielens, words, search, shifts)

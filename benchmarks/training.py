@@ -1,9 +1,13 @@
 """Training beside gensim and fastText, on the same cores. Give a plain-text corpus of short, tokenized lines."""
 
+import textwrap
+from pathlib import Path
+
 from common import COMMAND, CORES, from_gensim, main, median_train, report, run, score, timed, train, warm_up
 from gensim.models import Phrases, Word2Vec
 from gensim.models.word2vec import LineSentence
 
+import vecmill
 from vecmill.corpus.encoded import encode
 from vecmill.options.settings import Settings
 from vecmill.sources.registry import open_source
@@ -84,6 +88,20 @@ def reading(corpus):
     )
 
 
+def wrapping(corpus, pairs):
+    """A corpus wrapped at 72 columns beside itself: the speed of reading, and the score on rated pairs."""
+    lines = corpus.read_text().splitlines()
+    Path("wrapped.txt").write_text("\n\n".join(textwrap.fill(line, 72) for line in lines))
+    reading(Path("wrapped.txt"))
+    for name, path, unit in [
+        ("as it is", corpus, None),
+        ("wrapped", "wrapped.txt", None),
+        ("by line", "wrapped.txt", "line"),
+    ]:
+        scores = [vecmill.evaluate(vecmill.train(path, unit=unit, seed=seed), pairs).score for seed in range(3)]
+        print(f"{name}: {sum(scores) / 3:.1f}")
+
+
 def subwords(corpus, epochs=0, sets=()):
     """--subwords beside the `fasttext` program."""
     warm_up("--subwords")
@@ -127,4 +145,4 @@ def start():
 
 
 if __name__ == "__main__":
-    main(__doc__, gensim, cbow, reading, subwords, phrases, start)
+    main(__doc__, gensim, cbow, reading, wrapping, subwords, phrases, start)

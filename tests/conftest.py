@@ -143,6 +143,8 @@ def folder(planted, write, tmp_path, monkeypatch):
         "ratings.csv",
         "userId,movieId,rating,timestamp\n" + "".join(f"{k // 20},{k * 7 % 50},3,{k}\n" for k in range(2000)),
     )
+    for number, line in enumerate(planted.lines(100, topics=2)):
+        write(f"articles/{line[:2]}/{number}.txt", f"{line[:4]}\n\n{line}\n")
     write("movies.csv", "movieId,title\n1,Toy Story (1995)\n")
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -19,6 +19,8 @@ FILES = {
     "padded.csv": rows(",", 3),
     "typed.txt": rows(", ").replace("\n", "\r\n\r\n"),
     "semicolons.csv": "sep=;\n" + rows(";"),
+    "titled.csv": "# Exported: May\nSales,,\n,,\nItem 1,Item 2,Item 3\n" + rows(",", 3),
+    "pasted.txt": "```csv\n" + rows(",").replace("oat milk", "oat\xa0milk", 3) + "```\n",
     "tabs": rows("\t"),
     "header.csv": "Item 1,Item 2,Item 3\n" + rows(",", 3),
     "pandas.csv": pd.DataFrame(BASKETS).to_csv(index=False),

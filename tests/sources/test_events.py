@@ -163,3 +163,9 @@ def test_incomplete_rows_are_blamed_on_their_own_files(sequences, write, tmp_pat
         write(f"{name}.csv", "user,item\n" + ",tea\n" * incomplete + f"{name},tea\n{name},jam\n")
     with pytest.warns(VecmillWarning, match=r"2 rows of \S*a.csv, 1 row of \S*c.csv with"):
         sequences(tmp_path, group_by="user")
+
+
+def test_events_of_other_kinds_with_fields_of_their_own_are_only_left_out(sequences):
+    records = [{"user": 1, "item": "tea"}, {"user": 1, "item": "jam"}, *[{"user": 1, "query": "green tea"}] * 5]
+    with pytest.warns(VecmillWarning, match="left out 5 rows"):
+        assert sequences(records, column="item", group_by="user") == [["tea", "jam"]]

@@ -73,6 +73,7 @@ def test_every_ordinary_form_of_a_file_gives_the_same_tokens(sequences, write, f
         (b"{\\rtf1\\ansi The mill", "RTF.*pandoc"),
         (b'<?xml version="1.0"?><TEI>', "XML"),
         ("naïve café déjà\n".encode() * 3 + b"caf\xe9\n", "line 4 of"),
+        (b'{"text": oops}\n{"text": "a mill"}\n', "line 1 of .* not whole JSON"),
         (b"", "no words"),
         (b"... !!!\n", "no words"),
     ],

@@ -14,7 +14,7 @@ def prose(documentation):
 
 
 @pytest.mark.parametrize("width", [45, 72, 100])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", " \n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n"])
 def test_hard_wrapped_prose_trains_as_its_unwrapped_form(sequences, write, monkeypatch, prose, width, ending):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 5000)
     wrapped = "\n\n".join(textwrap.fill(text, width) for text in prose).replace("\n", ending)

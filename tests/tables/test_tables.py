@@ -235,6 +235,7 @@ def test_an_early_error_ends_the_process_though_the_input_goes_on():
         ),
         ("body,spam\n" + "win a prize,spam\nsee you soon,ham\n", "body", ["win a prize", "see you soon"]),
         ('1::"Heat", The (1995)::a|b\n2::Up: A Film::c\n', "2", ['"Heat", The (1995)', "Up: A Film"]),
+        ("text\nplain\nwell; this\nyes; two\n", None, ["plain", "well; this", "yes; two"]),
         (",sku\n0,7\n1,8\n", "sku", ["7", "8"]),
     ],
 )

@@ -87,3 +87,8 @@ def test_japanese_without_its_extra_says_what_to_install(monkeypatch):
     japanese.dictionary.cache_clear()
     with pytest.raises(MissingExtraError, match=r"Japanese text.*pip install.*sudachipy"):
         vecmill.train([JAPANESE] * 9, threads=2)
+
+
+def test_a_model_of_another_language_does_not_go_on_with_japanese(model):
+    with pytest.raises(vecmill.VecmillError, match="mostly Japanese"):
+        vecmill.train([JAPANESE] * 9, start_from=model)

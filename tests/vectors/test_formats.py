@@ -281,6 +281,21 @@ def test_a_table_of_keys_and_numbers_is_read_whatever_its_names(write, content):
     assert (vectors.keys, vectors.matrix.tolist()) == (["tea", "007", "jam"], FRAME.to_numpy("float32").tolist())
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["node,a,b\r0,0.5,1\r1,2,3\r", "node,a,b,\n0,0.5,1,\n1,2,3,\n", "sep=;\nnode;a;b\n0;0,5;1\n1;2;3\n",
+     "My nodes,,\n,,\nnode,a,b\n0,0.5,1\n1,2,3\n", "node,a,b\n0.0,0.5,1\n1.0,2,3\n"],
+)  # fmt: skip
+def test_csv_is_read_as_a_spreadsheet_saves_it(write, content):
+    vectors = vecmill.load(write("v.csv", content))
+    assert (vectors.keys, vectors.matrix.tolist()) == (["0", "1"], [[0.5, 1], [2, 3]])
+
+
+def test_numbers_are_not_taken_for_keys(write):
+    with pytest.raises(InputError, match=r"first column .* holds fractions"):
+        vecmill.load(write("v.csv", "a,b,node\n0.5,1.5,0\n2.0,3.5,1\n"))
+
+
 def test_csv_reads_back_exactly_and_a_cell_that_is_no_number_is_named(model, write, tmp_path):
     model.save(tmp_path / "v.csv.gz")
     loaded = vecmill.load(tmp_path / "v.csv.gz")

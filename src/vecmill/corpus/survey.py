@@ -12,7 +12,7 @@ from vecmill.corpus.tally import Gather
 from vecmill.errors import InputError, spelled
 from vecmill.sources.blocks import Block
 from vecmill.sources.source import Source
-from vecmill.text.languages import Census
+from vecmill.text.languages import JAPANESE, Census
 from vecmill.text.tokenizer import CUSTOM, GIVEN, Tokenizer
 
 
@@ -45,7 +45,11 @@ class Survey:
                 f"Put spaces between the words with a segmenter, then use {spelled('tokenizer', 'whitespace')}."
             )
         is_open = isinstance(reading.tokenizer, str) and reading.language is None
-        return tokenizer.fitted_to(census) if is_open else tokenizer
+        tokenizer = tokenizer.fitted_to(census) if is_open else tokenizer
+        is_split_wrongly = tokenizer.name in ("words", "tweet") and tokenizer.language is None
+        if is_split_wrongly and census.language() == JAPANESE:
+            raise InputError("the corpus is mostly Japanese, which the model to start from does not split into words.")
+        return tokenizer
 
     def for_later_text(self, tokenizer: Tokenizer) -> Tokenizer:
         """A corpus that came as tokens was not tokenized, so later text must not be either."""

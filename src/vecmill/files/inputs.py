@@ -89,6 +89,10 @@ def open_bytes(path: Path) -> Iterator[Input]:
         yield stream
 
 
+def with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
 def check_encoding(encoding: str | None) -> None:
     try:
         " ".encode(encoding or "utf-8")

@@ -2,14 +2,13 @@
 
 import contextlib
 import enum
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from vecmill.errors import InputError
-from vecmill.files.inputs import Input, as_utf8, open_bytes
+from vecmill.files.inputs import Input, as_utf8, open_bytes, with_line_feeds
 from vecmill.files.paths import suffix_of
 
 
@@ -43,8 +42,9 @@ _BY_SUFFIX = {
 _START = 4096  # bytes in which a format shows
 _PREAMBLE = rb"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--(?:(?!-->).)*+-->\s*+)*+"
 _HTML = re.compile(_PREAMBLE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
-_CONLLU = re.compile(rb"\s*+(?:#[^\n]*+\n)*+1(?:-\d+)?(?:\t[^\t\n]++){9}\r?\n(?:\d|\r?\n|\Z)")
-_JSON_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{|\{[ \r]*+\n)\s*+"[^"\n]*+"\s*+:')
+_CONLLU = re.compile(rb"\s*+(?:#[^\n]*+\n)*+1(?:-\d+)?(?:\t[^\t\n]++){9}\n(?:\d|\n|\Z)")
+_JSON_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{|\{ *+\n)\s*+"[^"\n]*+"\s*+:')
+_JSON_RECORD = re.compile(rb'\s*+\{ *+"[^"\n]*+" *+:[^\n]*+(?:(?<=\})|(?<=\} )|\Z)')  # it may be longer than the start
 _NOT_READ = {
     _PREAMBLE + rb"<mediawiki[\s>]": "a MediaWiki dump. Extract its text first: wikiextractor --json -o FOLDER DUMP",
     rb"\s*<\?xml\s": "XML. Extract its text first, such as with: xmllint --xpath '//text()' FILE",
@@ -58,7 +58,7 @@ _VECTORS = re.compile(
             rb"\x93NUMPY",
             rb"\d+ \d+\r?\n[^ \n]++ (?:(?:-?\d++ )*+%b|[^\n]{0,64}?[\0-\x08\x0e-\x1f])" % _FLOAT,  # word2vec
             rb"(?:[^ \n]++ )?(?:%b[ \t]){8}" % _FLOAT,  # GloVe, or the projector's numbers
-            rb"[^\n]*?,0,1(?:,\d++)*+\r?\n[^\n]*?,%b" % _FLOAT,  # as CSV
+            rb"(?:[A-Za-z_]*+,)?0,1,2(?:,\d++)*+\r?\n[^\n]*?,%b" % _FLOAT,  # as CSV
             rb"<!doctype html>.{0,500}<title>Vectors</title>",  # a map
         ]
     ),
@@ -87,13 +87,13 @@ def _is_parquet(head: bytes) -> bool:
 
 
 def _kind_of(text: Input, suffix: str) -> Kind:
-    start = text.head[:_START]
+    start = with_line_feeds(text.head[:_START])
     if _HTML.match(start) or suffix in (".html", ".htm", ".xhtml"):
         return Kind.HTML
     for pattern, description in _NOT_READ.items():
         if re.match(pattern, start, re.DOTALL):
             raise InputError(f"{text.name} is {description}")
-    if ARCHIVE_PREFIX.match(start) or _JSON_DOCUMENT.match(start) or _starts_with_a_record(text.head):
+    if ARCHIVE_PREFIX.match(start) or _JSON_DOCUMENT.match(start) or _JSON_RECORD.match(start):
         return Kind.JSON
     if _CONLLU.match(start):
         return Kind.CONLLU
@@ -102,20 +102,10 @@ def _kind_of(text: Input, suffix: str) -> Kind:
     return Kind.DELIMITED if _starts_with_a_header(start) else Kind.TEXT
 
 
-def _starts_with_a_record(head: bytes) -> bool:
-    if not re.match(rb'\s*\{\s*"', head):
-        return False
-    line, newline, _ = head.lstrip().partition(b"\n")
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return not newline and bool(re.match(rb'\{\s*"[^"]*+"\s*:', line))  # it is longer than the head
-
-
 def _starts_with_a_header(start: bytes) -> bool:
     """Several names of columns, of which one is the text."""
     line, _, _ = start.partition(b"\n")
-    names = [name.strip(b'"\r').lower().decode(errors="replace") for name in re.split(rb"[,;\t|]", line)]
+    names = [name.strip(b'"').lower().decode(errors="replace") for name in re.split(rb"[,;\t|]", line)]
     return len(names) > 1 and any(name in TEXT_HEADINGS for name in names) and b" " not in line
 
 

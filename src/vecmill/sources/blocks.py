@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vecmill.arrays import Array
 from vecmill.errors import InputError
-from vecmill.files import Input
+from vecmill.files import Input, with_line_feeds
 from vecmill.text.markup import one_line, without_markup
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def _cut(data: bytes) -> int:
 
 
 def _clean(text: bytes) -> bytes:
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return without_markup(text)
+    return without_markup(with_line_feeds(text))
 
 
 def stream_blocks(stream: Input) -> Iterator[bytes]:

@@ -100,7 +100,7 @@ class Documents(Text):
         if self._id_column is None:
             yield from super()._cells(table, column)
             return
-        for cells, ids in table.columns(column, table.find(self._id_column, spelled("id_column"))):
+        for cells, ids in table.texts(column, table.find(self._id_column, spelled("id_column"))):
             self.names.extend(as_text(ids, f"the column of ids of {table.name}").to_pylist())
             yield cells
 

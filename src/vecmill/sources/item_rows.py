@@ -14,6 +14,9 @@ from vecmill.tables.header import cells_of
 
 _SAMPLED_ROWS = 500
 _ENOUGH_ROWS = 20  # to tell a header by
+_PREAMBLE = re.compile(rb'\A(?:(?:"?sep=|# )[^\n]*\n)*')  # Excel's line that names the separator, and comments
+_TITLE = re.compile(rb"\A[^\n,;|\t]+[,;|\t]*\n[,;|\t]*\n(?=(?:[^\n]*\w[^\n]*\n){3})")  # one cell, and an empty row
+_CODE_FENCE = re.compile(rb"^```\w*\n", re.MULTILINE)
 _NUMBERED_HEADING = re.compile(r"(?:item|product|col(?:umn)?|v|x)?[ _.]?(\d+)", re.IGNORECASE)
 
 
@@ -34,7 +37,9 @@ class ItemRows(Text):
 
     def _split(self, blocks: Iterable[bytes], file: File | None) -> Iterator[Block]:
         for block in blocks:
+            block = _CODE_FENCE.sub(b"", block) if file and b"```" in block else block
             if self._separator is None:
+                block = _PREAMBLE.sub(b"", block) if file else block
                 self._separator = _separator_of(block, is_table=bool(file and file.kind is Kind.DELIMITED))
                 block = _without_header(block, self._separator, file.stream.name) if file else block
             if self._separator == " ":
@@ -59,10 +64,11 @@ def _separator_of(block: bytes, is_table: bool) -> str:
 
 
 def _without_header(block: bytes, separator: str, name: str) -> bytes:
-    if re.match(rb'"?sep=', block):  # Excel's line
-        block = block.partition(b"\n")[2]
+    if separator == " ":
+        return block
+    block = _TITLE.sub(b"", block)
     rows = [cells_of(line, separator) for line in _first_lines(block)]
-    if len(rows) < 2 or separator == " ":
+    if len(rows) < 2:
         return block
     first, below = list(filter(None, rows[0])), Counter(itertools.chain.from_iterable(rows[1:]))
     numbers = [int(match[1]) for cell in first if (match := _NUMBERED_HEADING.fullmatch(cell))]
@@ -84,7 +90,7 @@ def _cells(block: bytes, separator: str) -> Iterator[Tokens]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    lines = block.decode().split("\n")[:-1]
+    lines = block.decode().replace("\xa0", " ").split("\n")[:-1]
     if b'"' in block:
         yield from token_blocks(cells_of(line, separator) for line in lines)
         return

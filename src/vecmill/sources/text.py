@@ -90,7 +90,7 @@ class Text(Source):
         return table.text_column(self.reading.column)
 
     def _cells(self, table: "Table", column: str) -> Iterator["pa.Array"]:
-        return (cells for (cells,) in table.columns(column))
+        return (cells for (cells,) in table.texts(column))
 
 
 def _text(item: Any) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array
+from vecmill.files import with_line_feeds
 
 _SAMPLE_BYTES = 16_000
 _WIDEST, _NARROWEST = 135, 30  # columns. Tweets stop at 140
@@ -32,7 +33,7 @@ class Wrapping(NamedTuple):
 def wrapping_of(head: bytes) -> Wrapping | None:
     """A line that was wrapped is full: the next line's first word would not have fitted on it."""
     start = max(len(head) - _SAMPLE_BYTES, 0) // 2  # past a book's front matter
-    sample = head[start : start + _SAMPLE_BYTES]
+    sample = with_line_feeds(head[start : start + _SAMPLE_BYTES])
     if sample.count(b"\n") * 3 * _WIDEST < len(sample):
         return None
     lines = [line.rstrip() for line in sample.decode(errors="ignore").splitlines()][bool(start) :]

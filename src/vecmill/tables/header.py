@@ -126,13 +126,15 @@ def _distinct_names(header: list[str]) -> list[str]:
     return list(names)
 
 
-def _are_commas_in_prose(lines: list[str], layout: Layout, headings: Container[str]) -> bool:
+def _are_separators_in_prose(lines: list[str], layout: Layout, headings: Container[str]) -> bool:
     """Whether this is rather one column of texts, which were saved without quotes."""
-    rows = _rows(lines, ",", quoting=True)
+    rows = _rows(lines, layout.separator, quoting=True)
     top = [folded(cell) for cell in rows[0].cells]
     is_lone_heading = len(top) == 1 and (top[0] in TEXT_HEADINGS or top[0] in headings)
     if is_lone_heading and top[0] not in map(folded, layout.names):
         return True
+    if layout.separator != ",":
+        return False
     text = "".join(lines[: rows[-1].end])
     are_spaced = text.count(", ") > 0.8 * text.count(",")
     is_ragged = len({len(row.cells) for row in rows}) > 1
@@ -179,8 +181,8 @@ def possible_layouts(text: str, name: str, headings: Headings = ()) -> list[Layo
 def layout_of(text: str, name: str, headings: Headings = ()) -> Layout:
     layout = possible_layouts(text, name, headings)[0]
     lines = io.StringIO(text, newline="").readlines()
-    is_in_doubt = headings is not None and layout.separator == "," and not _STATED.match(text)
-    if is_in_doubt and _are_commas_in_prose(lines, layout, headings or ()):
+    is_in_doubt = headings is not None and layout.separator in _SEPARATORS and not _STATED.match(text)
+    if is_in_doubt and _are_separators_in_prose(lines, layout, headings or ()):
         return _layout_with(_rows(lines, UNIT_SEPARATOR, quoting=True), UNIT_SEPARATOR, 0, headings)
     # A single column does not show which separator its writer quoted, so none counts as one.
     return layout if len(layout.names) > 1 else layout._replace(separator=UNIT_SEPARATOR)

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
 from vecmill.files.kinds import TEXT_HEADINGS
@@ -40,7 +39,7 @@ def _may_be_text(name: str, cells: list[str]) -> bool:
 
 
 class _StandIns:
-    """Fields that occur only in records that lack a wanted one, which has then probably been renamed."""
+    """Fields of text that occur only in records that lack the wanted one, which has then probably been renamed."""
 
     def __init__(self, wanted: str) -> None:
         self._wanted, self._rows = wanted, 0
@@ -50,24 +49,21 @@ class _StandIns:
     def add(self, batch: pa.RecordBatch, wanted: pa.Array) -> None:
         self._rows += len(batch)
         for name, cells in zip(batch.schema.names, batch.columns, strict=True):
-            filled = len(cells) - cells.null_count
-            instead = pc.and_(wanted.is_null(), cells.is_valid()).true_count if wanted.null_count else 0
-            self._instead[name] += instead
-            if filled > instead:
+            instead = cells.filter(wanted.is_null()).drop_null() if wanted.null_count else cells[:0]
+            if len(cells) - cells.null_count > len(instead):
                 self._alongside.add(name)
+            elif any(isinstance(cell, str) and _TWO_WORDS.search(cell) for cell in instead[:100].to_pylist()):
+                self._instead[name] += len(instead)
 
-    def report(self, table: str, besides: Iterable[str]) -> None:
-        candidates = self._instead.keys() - self._alongside - set(besides)
-        names = [name for name in self._instead if name in candidates and self._instead[name]]
-        if not names or self._wanted not in self._alongside:
+    def report(self, table: str) -> None:
+        names = [name for name in self._instead if name not in self._alongside]
+        if not names:
             return
         rows = max(self._instead[name] for name in names)
-        found = (
-            f"{rows:,} of the {self._rows:,} rows of {table} lack {quoted(self._wanted)}, and have {listed(names, 3)}"
-        )
+        found = f"{rows:,} of the {self._rows:,} rows of {table} lack {quoted(self._wanted)}"
         if 2 * rows > self._rows:
-            raise InputError(f"{found} instead. Give the field one name in all of them.")
-        warn(f"{found} instead. They were read as empty.")
+            raise InputError(f"{found}, and have {listed(names, 3)} instead. Give the field one name in all of them.")
+        warn(f"{found}, and have {listed(names, 3)} instead. They were read as empty.")
 
 
 class Table:
@@ -122,16 +118,20 @@ class Table:
 
     def columns(self, *names: str) -> Iterator[list[pa.Array]]:
         """The named columns, batch by batch. A field that some records lack is null there."""
-        stand_ins = {name: _StandIns(name) for name in names}
         for batch in self._batches:
-            columns = [
-                batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string()) for name in names
-            ]
-            for name, cells in zip(names, columns, strict=True):
-                stand_ins[name].add(batch, cells)
-            yield columns
-        for each in stand_ins.values():
-            each.report(self.name, besides=names)
+            yield [_column(batch, name) for name in names]
+
+    def texts(self, name: str, *others: str) -> Iterator[list[pa.Array]]:
+        """As `columns`, but texts that stand in another field are not passed over in silence."""
+        stand_ins = _StandIns(name)
+        for batch in self._batches:
+            stand_ins.add(batch, _column(batch, name))
+            yield [_column(batch, each) for each in (name, *others)]
+        stand_ins.report(self.name)
+
+
+def _column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    return batch[name] if name in batch.schema.names else pa.nulls(len(batch), pa.string())
 
 
 def text_columns(table: Table, *names: str) -> list[list[str]]:

@@ -113,7 +113,7 @@ def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format:
         return column.one_of(in_digits, f'{day_or_month} "%d%m%Y"')
     for reading in filter(column.fits, _UNAMBIGUOUS):
         if reading in _UNAMBIGUOUS[:2]:
-            _check_one_unit(column, reading)
+            _check_one_unit(column)
         return reading
     if dates := list(filter(column.fits, (_DAY_FIRST, _MONTH_FIRST, _SHORT_YEAR_FIRST))):
         dates = _plausible(column, dates)
@@ -147,14 +147,14 @@ def _plausible(column: _Column, readings: list[str]) -> list[str]:
     return list(lengths) if _CLEARLY_SHORTER * min(lengths.values()) <= year_first else readings
 
 
-def _check_one_unit(column: _Column, reading: str) -> None:
+def _check_one_unit(column: _Column) -> None:
     """Two systems' logs that were put together may count in seconds and in milliseconds."""
 
     def unit_of(number: float) -> int | None:
         earliest, latest = _YEARS_1990_TO_2096
         return next((unit for unit in (1, 10**3, 10**6, 10**9) if earliest <= number / unit <= latest), None)
 
-    lowest, highest = column.range(reading)
+    lowest, highest = column.range("try_cast(time AS DOUBLE)")
     units = unit_of(lowest), unit_of(highest)
     if None not in units and units[0] != units[1]:
         raise InputError(

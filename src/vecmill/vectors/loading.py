@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from vecmill.errors import InputError
-from vecmill.files import Input, PathLike, check_encoding, expanded, files_in, name_of, open_bytes
+from vecmill.files import Input, PathLike, check_encoding, expanded, files_in, name_of, open_bytes, suffix_of
 from vecmill.options.hints import with_hints
 from vecmill.options.limits import checked_count
 from vecmill.options.reading import TokenizerFunction
@@ -67,7 +67,11 @@ def _format_of(path: Path, stream: Input) -> Format:
         match = None if magic is None else re.match(magic, stream.head, re.DOTALL)
         return match.end() if match else -1
 
-    format = max(FORMATS, key=lambda format: match_length(format.magic))
+    def fit(format: Format) -> tuple[int, bool, bool]:
+        can_start_anyhow = format.is_stream and format.magic is not None
+        return match_length(format.magic), can_start_anyhow, suffix_of(path) in format.suffixes
+
+    format = max(FORMATS, key=fit)
     for magic, description in _NOT_READ.items():
         if match_length(magic) > match_length(format.magic):
             raise InputError(f"{stream.name} is {description}.")

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vecmill.errors import InputError, quoted
-from vecmill.files import Input, as_utf8, writing
+from vecmill.files import Input, as_utf8, with_line_feeds, writing
+from vecmill.ids import WHOLE_NUMBER
 from vecmill.tables.delimited import read_delimited
 from vecmill.tables.writing import csv_rows
 from vecmill.vectors.formats.registry import Outputs, Wanted
@@ -41,8 +42,8 @@ def read(path: Path, stream: Input, wanted: Wanted) -> KeyedMatrix:
 
 def _numbered_headings(head: bytes) -> list[str]:
     """Columns that are named 0, 1, 2 would otherwise pass for a row of numbers."""
-    line, _, _ = head.partition(b"\n")
-    cells = re.split(rb"[,;\t]", line.strip(b"\r").replace(b'"', b""))
+    line, _, _ = with_line_feeds(head).partition(b"\n")
+    cells = re.split(rb"[,;\t]", line.rstrip(b",;\t").replace(b'"', b""))
     numbers = [int(cell) for cell in cells[1:] if cell.isdigit()]
     are_counted = len(numbers) >= len(cells) - 2 and numbers[:1] in ([0], [1]) and (np.diff(numbers) == 1).all()
     return [cells[-1].decode()] if are_counted else []
@@ -54,11 +55,20 @@ def _rows(batches: Iterator[pa.RecordBatch], name: str) -> Iterator[Rows]:
     if first is None:
         return
     key, count = _key_column(first), 0
+    end = first.num_columns - (not any(first.columns[-1].to_pylist()))  # rows may end in a separator
+    are_floats = first.schema.names[key] != "key" and _all_match(first[key], r"^-?\d+[.,]\d+(e[-+]?\d+)?$")
+    if are_floats and not _all_match(first[key], f"^{WHOLE_NUMBER}$"):
+        raise InputError(f"the first column of {name} holds fractions. Put the keys there, under the heading key.")
     for batch in itertools.chain([first], batches):
-        cells = pa.concat_arrays(batch.columns[key + 1 :])
+        cells = pa.concat_arrays(batch.columns[key + 1 : end])
         numbers = _numbers(cells, len(batch), count, name).reshape(-1, len(batch)).T
-        yield batch[key].cast(pa.binary()).to_pylist(), numbers
+        keys = pc.replace_substring_regex(batch[key], f"^{WHOLE_NUMBER}$", r"\1") if are_floats else batch[key]
+        yield keys.cast(pa.binary()).to_pylist(), numbers
         count += len(batch)
+
+
+def _all_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
 
 
 def _key_column(batch: pa.RecordBatch) -> int:

@@ -33,7 +33,7 @@ class Format(NamedTuple):
     name: str
     module_name: str
     suffixes: tuple[str, ...]
-    magic: bytes | None = None  # a pattern for the first bytes. The format with the longest match reads a file
+    magic: bytes | None = None  # a pattern for the first bytes. The longest match decides, or else the suffix
     is_stream: bool = False  # so that it can be compressed, and read from a pipe
 
     @property
@@ -45,9 +45,11 @@ class Format(NamedTuple):
 _FIRST_ROW = rb"(?=[^\n]*[,;]|[^\n]*\t(?:[^\d\s]\w*|\d+)\r?\n)(?![^\n]* -?\d+\.\d+ ?\r?\n)[^\n]*+\n"
 _ROWS_OF_NUMBERS = _FIRST_ROW + rb'[^\n]*[,;\t] ?"?-?[\d.]+(?:[eE][-+]?\d+)?"?\r?(?:\n|$)'
 
+_SPACED_ROW = rb"(?=[^\n]* -?[\d.]+(?:[eE][-+]?\d+)? ?\r?\n)"
+
 FORMATS = [
     Format("vecmill", "model", (".safetensors",), magic=rb".{4}\0{4}\{"),
-    Format("word2vec", "word2vec", (".txt", ".vec"), magic=rb"", is_stream=True),  # which reads the next two as well
+    Format("word2vec", "word2vec", (".txt", ".vec"), magic=_SPACED_ROW, is_stream=True),  # also reads the next two
     Format("word2vec-binary", "word2vec_binary", (".bin",), is_stream=True),
     Format("glove", "glove", (), is_stream=True),
     Format("parquet", "parquet", (".parquet",), magic=rb"PAR1"),
