@@ -23,7 +23,7 @@ FILES = {
     "pasted.txt": "```csv\n" + rows(",").replace("oat milk", "oat\xa0milk", 3) + "```\n",
     "tabs": rows("\t"),
     "header.csv": "Item 1,Item 2,Item 3\n" + rows(",", 3),
-    "pandas.csv": pd.DataFrame(BASKETS).to_csv(index=False),
+    "pandas.csv": pd.DataFrame(map(pd.Series, BASKETS)).to_csv(index=False),
     "lists.jsonl": pd.DataFrame({"items": BASKETS}).to_json(orient="records", lines=True),
 }
 

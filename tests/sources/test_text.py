@@ -68,7 +68,7 @@ def test_every_ordinary_form_of_a_file_gives_the_same_tokens(sequences, write, f
         (b"7z\xbc\xaf\x27\x1c\0\4", "archive"),
         (b"\x89PNG\r\n\x1a\n\0\0", "image"),
         (b"abc\0\0\1def", "not text"),
-        ("café".encode("cp1252"), "could be .* or cp1252.*`encoding`"),
+        ("Ærø".encode("cp1252"), "could be .* or cp1252.*`encoding`"),
         (b"<mediawiki xml:lang='en'><page>", "MediaWiki dump.*wikiextractor"),
         (b"{\\rtf1\\ansi The mill", "RTF.*pandoc"),
         (b'<?xml version="1.0"?><TEI>', "XML"),
