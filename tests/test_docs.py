@@ -36,7 +36,7 @@ def test_every_link_leads_somewhere(page):
     for target, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
         assert path.exists()
-        assert not section or re.search(f"# {section.replace('-', '.')}$", path.read_text("utf-8"), re.I | re.M)
+        assert not section or re.search(f"# {section.replace('-', ',?.')}$", path.read_text("utf-8"), re.I | re.M)
 
 
 def test_the_pytorch_recipe_learns_once_it_is_mended(folder, command):

@@ -46,8 +46,8 @@ _CONLLU = re.compile(rb"\s*+(?:#[^\n]*+\n)*+1(?:-\d+)?(?:\t[^\t\n]++){9}\n(?:\d|
 _JSON_DOCUMENT = re.compile(rb'\s*+(?:\[\s*+\{|\{ *+\n)\s*+"[^"\n]*+"\s*+:')
 _JSON_RECORD = re.compile(rb'\s*+\{ *+"[^"\n]*+" *+:[^\n]*+(?:(?<=\})|(?<=\} )|\Z)')  # it may be longer than the start
 _NOT_READ = {
-    _PREAMBLE + rb"<mediawiki[\s>]": "a MediaWiki dump. Extract its text first: wikiextractor --json -o FOLDER DUMP",
-    rb"\s*<\?xml\s": "XML. Extract its text first, such as with: xmllint --xpath '//text()' FILE",
+    _PREAMBLE + rb"<mediawiki[\s>]": "a MediaWiki dump. Extract its text first: wikiextractor -o FOLDER DUMP",
+    rb"\s*<\?xml\s": "XML. Extract its text first, such as with xmllint",
     rb"\{\\rtf1": "an RTF document. Convert it first, such as with: pandoc FILE -t plain",
 }
 _FLOAT = rb"-?\d++\.\d++(?:e[-+]?\d++)?"
