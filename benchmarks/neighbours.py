@@ -90,14 +90,12 @@ def more_users(events):
     events, reading = read_events(events)
     is_later = events.user.isin(events.user.unique()[::11])
     model = vecmill.train(events[~is_later], **reading)
-    due = (events.item.value_counts() >= 5).sum() - len(model)
+    due = events.item.nunique() - len(model)
     for name, earlier in {"a model": model, "plain vectors": vecmill.Vectors(model.keys, model.matrix)}.items():
         after = vecmill.train(events[is_later], start_from=earlier, **reading)
         lists = zip(earlier.neighbours(model.keys[:1000]), after.neighbours(model.keys[:1000]), strict=True)
         kept = np.mean([len(dict(old).keys() & dict(new).keys()) / 10 for old, new in lists])
-        print(
-            f"from {name}: {kept:.0%} kept; {len(after) - len(model):,} items joined, of {due:,} with 5 events in all"
-        )
+        print(f"from {name}: {kept:.0%} kept; {len(after) - len(model):,} items joined, of {due:,} new ones")
 
 
 if __name__ == "__main__":

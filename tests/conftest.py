@@ -145,6 +145,8 @@ def folder(planted, write, tmp_path, monkeypatch):
     )
     for number, line in enumerate(planted.lines(100, topics=2)):
         write(f"articles/{line[:2]}/{number}.txt", f"{line[:4]}\n\n{line}\n")
+    write("today.csv", "userId,movieId,rating,timestamp\n1,3,4,5000\n1,77,4,5001\n")
+    write("in-stock.csv", "movieId\n1\n2\n3\n")
     write("movies.csv", "movieId,title\n1,Toy Story (1995)\n")
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -7,7 +7,19 @@ from vecmill import errors as errors
 from vecmill.errors import VecmillError
 
 __version__ = "0.2.0.dev0"
-__all__ = ["Corpus", "VecmillError", "Vectors", "classify", "compare", "evaluate", "load", "plot", "train"]
+__all__ = [
+    "Corpus",
+    "VecmillError",
+    "Vectors",
+    "classify",
+    "compare",
+    "evaluate",
+    "load",
+    "neighbour_table",
+    "plot",
+    "recommend",
+    "train",
+]
 
 if TYPE_CHECKING:
     from vecmill.analysis.classification import classify
@@ -17,6 +29,8 @@ if TYPE_CHECKING:
     from vecmill.sources.corpus import Corpus
     from vecmill.training.train import train
     from vecmill.vectors.loading import load
+    from vecmill.vectors.neighbour_table import neighbour_table
+    from vecmill.vectors.recommendation_table import recommend
     from vecmill.vectors.vectors import Vectors
 else:
     # Each name is imported on first use, so that looking up a neighbour never waits for Numba.
@@ -28,6 +42,8 @@ else:
         "Corpus": "sources.corpus",
         "train": "training.train",
         "load": "vectors.loading",
+        "neighbour_table": "vectors.neighbour_table",
+        "recommend": "vectors.recommendation_table",
         "Vectors": "vectors.vectors",
     }
 

@@ -27,3 +27,16 @@ def unit_rows(matrix: Array) -> FloatArray:
     """Each row scaled to length 1. A row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("...i,...i->...", matrix, matrix))[..., None]
     return (matrix / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+
+
+def read_only(array: Array) -> Array:
+    """A view. Numba compiles anew for arrays that differ in this, and those of a mapped file cannot be written."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def distinct(values: Array) -> Array:
+    """As np.unique, which takes ten times as long for many distinct integers."""
+    values = np.sort(values)
+    return np.r_[values[:1], values[1:][values[1:] != values[:-1]]]

@@ -12,7 +12,20 @@ from typing import Annotated, Any
 import typer
 
 import vecmill
-from vecmill.cli import classify, compare, convert, dataset, demo, embed, evaluate, info, plot, similar, train
+from vecmill.cli import (
+    classify,
+    compare,
+    convert,
+    dataset,
+    demo,
+    embed,
+    evaluate,
+    info,
+    plot,
+    recommend,
+    similar,
+    train,
+)
 from vecmill.cli.output import fail, note
 from vecmill.errors import LearnedNothingWarning, VecmillError, options_as_flags
 
@@ -64,7 +77,7 @@ def _with_plain_errors(verb: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _module in (demo, train, similar, evaluate, classify, embed, convert, plot, compare, info, dataset):
+for _module in (demo, train, similar, recommend, evaluate, classify, embed, convert, plot, compare, info, dataset):
     app.command()(_with_plain_errors(getattr(_module, _module.__name__.rpartition(".")[2])))
 
 

@@ -15,6 +15,8 @@ def info(model: Model, limit: Limit = None, encoding: Encoding = None, as_json: 
         facts["phrase_count"] = len(vectors.tokenizer.phrases)
     if vectors.subwords:
         facts["ngram_count"] = len(vectors.subwords.ngrams)
+    if vectors.habits:
+        facts |= {"pair_count": len(vectors.habits.cooccurrence.rows), "repeats": vectors.habits.repeats}
     if run := vectors.run:
         facts |= {"tokens": run.tokens, "tokens_in_vocabulary": run.tokens_in_vocabulary}
     if as_json:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Encoding, Json, Labels, Limit, Model, load
+from vecmill.cli.common import Among, Encoding, Force, Json, Labels, Limit, Model, Recall, keys_among, load, write_lists
 from vecmill.cli.output import fail, note, show_json, show_table
 from vecmill.errors import UnknownKeyError, plural
+from vecmill.options.limits import USUAL_RECALL
 
 if TYPE_CHECKING:
     from vecmill.vectors.vectors import Neighbour, Vectors
@@ -24,22 +25,33 @@ def similar(
     k: Annotated[int, Option("-k", min=1, help="How many neighbours to show.")] = 10,
     exact: Annotated[bool, Option("--exact", help="Rank by cosine alone, however rare a key is.")] = False,
     min_count: Annotated[int | None, Option(help="List only keys that were seen so often.", metavar="N")] = None,
-    among: Annotated[Path | None, Option(help="List only the keys in this list or table.", metavar="FILE")] = None,
+    among: Among = None,
+    of_all: Annotated[bool, Option("--all", help="Write every key's neighbours to --output.")] = False,
+    output: Annotated[Path | None, Option("-o", "--output", help="For --all: a .csv or .parquet file.")] = None,
+    recall: Recall = USUAL_RECALL,
     labels: Labels = None,
     encoding: Encoding = None,
     limit: Limit = None,
     as_json: Json = False,
+    force: Force = False,
 ) -> None:
     """Show the nearest neighbours of a key, or of a sum such as: king woman --minus man.
 
     A rare key must be nearer than a frequent one to come before it, so the cosines are not always in order.
     """
-    vectors = load(model, limit, labels, encoding)
-    candidates = None
-    if among:
-        from vecmill.vectors.key_lists import read_keys
+    if of_all != bool(output) or (of_all and (keys or minus or as_json)):
+        fail("--all and --output go together, and without keys, --minus or --json.")
+    if output:
+        from vecmill.vectors.neighbour_table import HEADINGS, neighbour_lists
+        from vecmill.vectors.top_lists import checked_output
 
-        candidates = read_keys(among, vectors, encoding)
+        path = checked_output(output, list(filter(None, [model, among, labels])), HEADINGS.score, force)
+    vectors = load(model, limit, labels, encoding)
+    candidates = keys_among(among, vectors, encoding)
+    if output:
+        lists = neighbour_lists(vectors, k, exact, min_count, candidates, recall)
+        write_lists(lists, path, f"the neighbours of {plural(len(vectors), 'key')}")
+        return
 
     def answer(keys: list[str], minus: list[str]) -> None:
         nearest = vectors.most_similar(keys, k, minus=minus, exact=exact, min_count=min_count, among=candidates)

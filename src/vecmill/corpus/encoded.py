@@ -42,6 +42,7 @@ class EncodedCorpus:
     ids_checksum: int
     rare: RareCounts = NO_RARE_COUNTS
     groups: Array | None = None  # of an event table, their fingerprints
+    opens_group: Array | None = None  # for each sequence of the whole table, whether it is its group's first
     taken_for: str = ""  # what the files were
 
     def has_pairs(self) -> bool:
@@ -97,6 +98,7 @@ def encode(
         ids_checksum=spool.checksum,
         rare=rare,
         groups=reading.survey.groups(),
+        opens_group=reading.survey.opens_group(),
         taken_for=reading.source.summary(),
     )
 

@@ -5,7 +5,7 @@ Models store these, so the hash is part of the file format: 64-bit FNV-1a of the
 
 import numpy as np
 
-from vecmill.arrays import Array
+from vecmill.arrays import Array, distinct
 from vecmill.corpus.rare import RareCounts
 from vecmill.corpus.strings import Strings, pack
 from vecmill.jit import compiled
@@ -83,7 +83,7 @@ class GroupTally:
     def result(self) -> Array:
         """Sorted."""
         last = _group_sums(self._unfinished, np.array([0, len(self._unfinished)]))
-        return np.unique(np.concatenate([*self._sums, last]))
+        return distinct(np.concatenate([*self._sums, last]))
 
 
 def running_sums(fingerprints: Array) -> Array:

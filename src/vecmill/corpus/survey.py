@@ -22,6 +22,7 @@ class Survey:
         self._had_text = False
         self._census = Census()
         self._groups: GroupTally | None = None
+        self._opens_group: list[Array] = []
 
     def watching(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -32,6 +33,7 @@ class Survey:
                 items = from_arrow(block.tokens, breaks=np.zeros(0, np.int64))
                 self._groups = self._groups or GroupTally()
                 self._groups.add(fingerprints_of(items), block.group_starts)
+                self._opens_group.append(np.isin(block.breaks, block.group_starts))
             yield block
 
     def fitting_tokenizer(self) -> Tokenizer:
@@ -60,3 +62,7 @@ class Survey:
     def groups(self) -> Array | None:
         """The fingerprints of the groups of events, if there were any."""
         return self._groups.result() if self._groups else None
+
+    def opens_group(self) -> Array | None:
+        """For each sequence of events, whether it is its group's first."""
+        return np.concatenate(self._opens_group) if self._opens_group else None

@@ -5,6 +5,7 @@ import re
 SPREADSHEET_SUFFIXES = ".csv", ".tsv"
 # A cell starts the text, or follows a comma or semicolon. Quotes around it are taken off before it is judged.
 _FORMULA = re.compile(r'(?:^|(?<=[,;]))(?="|\s*[=+\-@].)(?![+-]\d+(?:\.\d+)?$)')
+MAY_BE_FORMULA = r'(^|[,;])[^!-~]*["=+\-@]'  # a quick first look, which Arrow can take
 
 
 def as_inert_cell(text: str) -> str:

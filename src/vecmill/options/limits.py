@@ -5,6 +5,7 @@ from typing import Any
 
 from vecmill.errors import SettingsError, spelled
 
+USUAL_RECALL = 0.95  # of an approximate search
 UNLIMITED = 2**62
 
 

@@ -9,6 +9,7 @@ from vecmill.options.limits import UNLIMITED
 from vecmill.options.option import MODEL, RUNNING, Option
 
 WORD_WINDOW, ITEM_WINDOW = 5, 20
+ITEM_MIN_COUNT = 1
 _FITTED = "to fit the corpus"
 
 
@@ -22,7 +23,10 @@ class Settings:
     negatives: Annotated[
         int, Option(MODEL, "Random keys to contrast each pair with.", limits=(1, 1000), changes_pairs=False)
     ] = 5
-    min_count: Annotated[int, Option(MODEL, "Rarer keys get no vector.", limits=(1, UNLIMITED))] = 5
+    min_count: Annotated[
+        int,
+        Option(MODEL, f"Rarer keys get no vector. Items need only {ITEM_MIN_COUNT}.", limits=(1, UNLIMITED)),
+    ] = 5
     max_vocabulary: Annotated[
         int | None, Option(MODEL, "Keep only so many keys.", limits=(1, 2**31 - 3), unset="all")
     ] = None

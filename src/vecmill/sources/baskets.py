@@ -16,6 +16,7 @@ from vecmill.text.tokenizer import GIVEN, Tokenizer
 class Baskets(Source):
     kind = Events.kind
     defaults = Events.defaults
+    has_histories = True
     is_ordered = False
 
     def __init__(self, location: Location, reading: Reading) -> None:
@@ -41,5 +42,11 @@ class Baskets(Source):
         return reading.baskets
 
     def blocks(self, seed: int) -> Iterator[Block]:
-        yield from self._sequences.blocks(seed)
-        self.column = self._sequences.column
+        sequences = self._sequences
+        sequences.group_names = self.group_names
+        yield from sequences.blocks(seed)
+        self.column, self.group_column, self.item_column = (
+            sequences.column,
+            sequences.group_column,
+            sequences.item_column,
+        )

@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vecmill.errors import InputError, listed, plural, quoted, spelled, warn
+from vecmill.errors import InputError, plural, quoted, warn
 from vecmill.files import scratch_folder
 from vecmill.ids import WHOLE_NUMBER, sql_without_point
-from vecmill.machine import usable_cores
+from vecmill.machine import map_ahead, usable_cores
 from vecmill.options.reading import Reading
 from vecmill.sources.blocks import Tokens
 from vecmill.tables.columns import as_text
 from vecmill.tables.table import Table
-from vecmill.tables.times import Gap, gap_length, has_unit, time_expression
+from vecmill.tables.times import Gap, as_iso_times, gap_length, has_unit, time_expression
 
 _ROWS_AT_ONCE = 1 << 17
 _MILLISECONDS_FROM = 1e11  # as seconds since 1970, this would be the year 5138
@@ -26,46 +26,40 @@ _NULLS = ("", "NULL", r"\N", "#N/A")
 # Among names these can be real, as NA is among countries.
 _NULLS_AMONG_NUMBERS = (*_NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "-")
 
-
-def _columns(table: Table, reading: Reading) -> list[str]:
-    group = table.find(str(reading.group_by), spelled("group_by"))
-    time = [] if reading.order_by is None else [table.find(reading.order_by, spelled("order_by"))]
-    others = [name for name in table.names if name not in (group, *time)]
-    if reading.column is None and len(others) != 1:
-        raise InputError(
-            f"{table.name} does not show which column holds the items. "
-            f"Choose with {spelled('column')}: {listed(others)}."
-        )
-    return [group, others[0] if reading.column is None else table.find(reading.column, spelled("column")), *time]
+_Tables = Iterable[tuple[Table, list[str]]]  # each with its columns: of the groups, the items, and any times
 
 
-def _load(database: duckdb.DuckDBPyConnection, tables: Iterable[Table], reading: Reading) -> list[tuple[str, int]]:
+def _load(database: duckdb.DuckDBPyConnection, tables: _Tables, reading: Reading) -> list[tuple[str, int]]:
     """Fill the table `cells`. Return the name and the number of rows of each of its parts."""
-    database.execute("CREATE TABLE cells (owner VARCHAR, item VARCHAR, time VARCHAR)")
+    database.execute("CREATE TABLE cells (owner VARCHAR, item VARCHAR, time VARCHAR, iso_time TIMESTAMP)")
     parts = []
-    pending: list[pa.Table] = []
 
-    def flush() -> None:
+    def batches() -> Iterator[pa.Table]:
+        pending: list[pa.Table] = []
+        for table, names in tables:
+            name, rows = table.name, 0
+            for batch in table.columns(*names):
+                columns = zip(names, batch, strict=True)
+                texts = [as_text(cells, f"column {quoted(column)} of {name}") for column, cells in columns]
+                pending.append(pa.table(texts, ["owner", "item", "time"][: len(texts)]))
+                rows += len(texts[0])
+                if sum(map(len, pending)) >= _ROWS_AT_ONCE:
+                    yield pa.concat_tables(pending)
+                    pending = []
+            parts.append((name, rows))
         if pending:
-            database.from_arrow(pa.concat_tables(pending)).insert_into("cells")
-        pending.clear()
+            yield pa.concat_tables(pending)
 
-    for table in tables:
-        names, name = _columns(table, reading), table.name
-        rows = 0
-        for batch in table.columns(*names):
-            texts = [
-                pc.utf8_trim_whitespace(as_text(cells, f"column {quoted(column)} of {name}"))
-                for column, cells in zip(names, batch, strict=True)
-            ]
-            if reading.order_by is None:
-                texts.append(pa.nulls(len(texts[0]), pa.string()))
-            pending.append(pa.table(texts, ["owner", "item", "time"]))
-            if sum(map(len, pending)) >= _ROWS_AT_ONCE:
-                flush()
-            rows += len(texts[0])
-        parts.append((name, rows))
-    flush()
+    def insert(batch: pa.Table) -> None:
+        owners, items, *times = map(pc.utf8_trim_whitespace, batch.columns)
+        if times and not pc.all(pc.string_is_ascii(times[0])).as_py():  # no-break spaces, as before AM and in 1 000
+            times = [pc.replace_substring_regex(times[0], "[\xa0\u202f]", " ")]
+        no_texts = pa.nulls(len(batch), pa.string())
+        iso_times = as_iso_times(times[0]) if times and not reading.time_format else None
+        columns = [no_texts, iso_times] if iso_times is not None else [*(times or [no_texts]), no_texts]
+        database.from_arrow(pa.table([owners, items, *columns], list("abcd"))).insert_into("cells")
+
+    list(map_ahead(insert, batches(), threads=1))  # while the next rows are parsed
     return parts
 
 
@@ -87,7 +81,7 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
     }.items():
         if example(f"NOT regexp_full_match({column}, '{pattern}') AND NOT {missing}") is None:
             return ids, missing
-    if rounded := example(rf"regexp_full_match({column}, '\d[.,]\d+E\+\d\d')"):
+    if rounded := example(rf"{column} LIKE '%E+%' AND regexp_full_match({column}, '\d[.,]\d+E\+\d\d')"):
         raise InputError(
             f"{name} holds the id {quoted(rounded)}, whose last digits a spreadsheet has cut off. "
             "Export the table again with the ids as text."
@@ -99,12 +93,13 @@ def _complete_events(database: duckdb.DuckDBPyConnection, name: str, parts: list
     """Make the view `events`, of the rows that lack nothing."""
     owner, no_owner = _ids(database, "owner", name)
     item, no_item = _ids(database, "item", name)
-    nulls = [no_owner, no_item, *([_is_null("time", _NULLS_AMONG_NUMBERS)] if timed else [])]
+    no_time = f"(iso_time IS NULL AND {_is_null('time', _NULLS_AMONG_NUMBERS)})"
+    nulls = [no_owner, no_item, *([no_time] if timed else [])]
     lacking, blank = " OR ".join(nulls), " AND ".join(nulls)
-    ((complete, incomplete),) = database.execute(
-        f"SELECT count(*) FILTER (NOT ({lacking})), count(*) FILTER (({lacking}) AND NOT ({blank})) FROM cells"
+    ((unusable, incomplete),) = database.execute(
+        f"SELECT count(*), count(*) FILTER (NOT ({blank})) FROM cells WHERE {lacking}"
     ).fetchall()
-    if not complete:
+    if unusable == sum(rows for _, rows in parts):
         needed = "a group, an item and a time" if timed else "both a group and an item"
         raise InputError(f"no row of {name} has {needed}. Check that those columns are filled.")
     if incomplete:
@@ -114,10 +109,9 @@ def _complete_events(database: duckdb.DuckDBPyConnection, name: str, parts: list
         where = [f"{plural(count, 'row')} of {names[part]}" for part, count in enumerate(counts) if count]
         more = f" and rows of {len(where) - 3:,} more files" if len(where) > 3 else ""
         warn(f"left out {', '.join(where[:3])}{more} with an empty group, item or time.")
-    time = "replace(replace(time, chr(160), ' '), chr(8239), ' ')"  # no-break spaces, as before AM and in 1 000
     database.execute(
-        f"CREATE VIEW events AS SELECT {owner} AS owner, {item} AS item, {time} AS time, rowid AS position "
-        f"FROM cells WHERE NOT ({lacking})"
+        f"CREATE VIEW events AS SELECT {owner} AS owner, {item} AS item, coalesce(time, iso_time::VARCHAR) AS time, "
+        f"iso_time, rowid AS position FROM cells WHERE NOT ({lacking if unusable else False})"
     )
 
 
@@ -131,7 +125,7 @@ def _query(database: duckdb.DuckDBPyConnection, reading: Reading, name: str, see
     else:
         rows = "SELECT owner, item, position AS moment FROM events"
     # Ties are shuffled, the same way for any order of the rows: exports often list them by item id.
-    order = f"moment, hash(owner, item, {seed:d}::UBIGINT), item"
+    order = f"moment, hash(owner, item, {seed:d}::UBIGINT)"
     group = f"OVER (PARTITION BY owner ORDER BY {order} ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)"
     held_out = f"QUALIFY count(*) {group} >= {reading.hold_out:d}" if reading.hold_out else ""
     return f"SELECT owner, item, moment::DOUBLE FROM ({rows}) {held_out} ORDER BY owner, {order}"
@@ -167,7 +161,8 @@ def _database() -> Iterator[duckdb.DuckDBPyConnection]:
             ) from error
 
 
-def event_blocks(tables: Iterable[Table], reading: Reading, seed: int, repeats: bool) -> Iterator[Tokens]:
+def event_blocks(tables: _Tables, reading: Reading, seed: int, repeats: bool) -> Iterator[tuple[Tokens, pa.Array]]:
+    """With the ids of the groups that begin in each."""
     if reading.gap is not None:
         gap_length(reading.gap)  # refuses a wrong one before any reading
     with _database() as database:
@@ -182,5 +177,6 @@ def event_blocks(tables: Iterable[Table], reading: Reading, seed: int, repeats: 
             starts_group = np.r_[owners[0].as_py() != last_owner, changes]
             follows_gap = np.diff(times, prepend=last_time) > _gap_in_own_unit(reading.gap, times)
             last_owner, last_time = owners[-1].as_py(), times[-1]
-            yield Tokens(items, np.flatnonzero(starts_group | follows_gap), np.flatnonzero(starts_group))
-        yield Tokens(pa.array([], pa.large_string()), breaks=np.zeros(1, np.int64))
+            starts = np.flatnonzero(starts_group)
+            yield Tokens(items, np.flatnonzero(starts_group | follows_gap), starts), owners.take(starts)
+        yield Tokens(pa.array([], pa.large_string()), breaks=np.zeros(1, np.int64)), pa.array([], pa.string())

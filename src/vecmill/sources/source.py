@@ -22,12 +22,15 @@ class Source(ABC):
     kind = "word"  # what a key stands for, in messages
     defaults: ClassVar[Mapping[str, Any]] = {}  # settings that suit it, where the user gives none
     is_ordered = True  # whether a token's place in its sequence means anything
+    has_histories = False  # whether a sequence is what one user had, so that a model of it can recommend
     is_grouped = False  # whether a sequence is put together from rows anywhere in the files
 
     def __init__(self, location: Location, reading: Reading) -> None:
         self.location, self.reading = location, reading
         self.tokenizer = tokenizer_for(reading)
         self.column = reading.column  # or, once it has been read, the one that was chosen
+        self.group_column = self.item_column = ""  # of events that have been read, as their table spells them
+        self.group_names: list[Any] | None = None  # if it is a list, it gets Arrow arrays of the groups' ids
         self.findings: Counter[str] = Counter()  # what its files were taken for, and how many each
 
     def anew(self, location: Location | None = None) -> "Source":

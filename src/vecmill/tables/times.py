@@ -1,9 +1,11 @@
 """Reading a column of times, as numbers or as dates in any common spelling, with DuckDB."""
 
+import contextlib
 import datetime
 import re
 
 import duckdb
+import pyarrow as pa
 
 from vecmill.errors import InputError, SettingsError, quoted, spelled
 
@@ -65,7 +67,7 @@ _DIGITS_ONLY = _seconds(
 
 
 class _Column:
-    """Questions about the `time` of the rows of `events`."""
+    """Questions about the `time` of the rows of `events`, which also have an `iso_time` if that could be read."""
 
     def __init__(self, database: duckdb.DuckDBPyConnection, what: str) -> None:
         self._database, self.what = database, what
@@ -89,12 +91,23 @@ class _Column:
         return rivals[0]
 
 
+def as_iso_times(texts: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """If all are written as ISO 8601 has it. Most are, and Arrow reads those ten times as fast as the rules below."""
+    for zone in (None, "UTC"):
+        with contextlib.suppress(pa.ArrowInvalid):
+            texts[:1].cast(pa.timestamp("us", zone))  # a cast that fails is slow
+            return texts.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))
+    return None
+
+
 def time_expression(database: duckdb.DuckDBPyConnection, what: str, time_format: str | None, needs_unit: bool) -> str:
     """SQL that turns the `time` of every row of `events` into a number; for dates, into seconds.
 
     With `needs_unit`, the order is not enough: 20200131 must be a day before 20200201.
     """
     column = _Column(database, what)
+    if column.example("iso_time IS NULL") is None:
+        return "epoch_us(iso_time) / 1e6"
     if time_format:
         return _by_format(column, time_format)
     if needs_unit and column.example("NOT coalesce(try_cast(time AS DOUBLE) BETWEEN 30000 AND 60000, false)") is None:

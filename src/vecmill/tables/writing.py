@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
 from vecmill.errors import InputError
 from vecmill.files import check_replaceable, name_of, writing
-from vecmill.files.spreadsheets import as_inert_cell
+from vecmill.files.spreadsheets import MAY_BE_FORMULA, as_inert_cell
 
 TABLE_SUFFIXES = ".csv", ".parquet"
 
@@ -75,6 +76,7 @@ def _heading(name: str) -> str:
 def _as_csv_columns(column: pa.Array) -> list[Any]:
     if pa.types.is_fixed_size_list(column.type):
         return list(column.flatten().to_numpy().reshape(len(column), -1).T)
-    if pa.types.is_string(column.type):  # users' text, which a spreadsheet must not run
-        return [[as_inert_cell(text) for text in column.to_pylist()]]
+    # Users' text, which a spreadsheet must not run.
+    if pa.types.is_string(column.type) and pc.any(pc.match_substring_regex(column, MAY_BE_FORMULA)).as_py():
+        return [[text and as_inert_cell(text) for text in column.to_pylist()]]
     return [column]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray
+from vecmill.arrays import Array, FloatArray, distinct
 from vecmill.corpus.fingerprints import joined_rare_counts, short_fingerprints
 from vecmill.corpus.rare import NO_RARE_COUNTS
 from vecmill.corpus.strings import pack
@@ -152,7 +152,7 @@ class Continuation:
         return replace(
             run,
             settings=run.settings | {"start_from": identity_of(self._earlier)},
-            groups=np.unique(np.concatenate(all_groups)) if all_groups else None,
+            groups=distinct(np.concatenate(all_groups)) if all_groups else None,
             rare=joined_rare_counts(known_to(self._earlier).rare, run.rare, self._new_keys),
         )
 

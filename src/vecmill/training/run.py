@@ -7,13 +7,14 @@ from dataclasses import replace
 from vecmill.corpus.encoded import EncodedCorpus, encode
 from vecmill.errors import InputError, spelled
 from vecmill.options.settings import Settings
-from vecmill.training import format_1
+from vecmill.training import format_1, former_reading
 from vecmill.training.chance import is_in_chance_order
 from vecmill.training.checkpoint import Checkpoint
 from vecmill.training.checkpointing import Checkpointing
 from vecmill.training.continuing import Continuation, known_to
 from vecmill.training.devices import open_backend
 from vecmill.training.distributed.ranks import Ranks
+from vecmill.training.habits import HabitLearning
 from vecmill.training.loop import Loop
 from vecmill.training.losses import Losses
 from vecmill.training.matrices import randomize
@@ -47,7 +48,11 @@ def run(
     continuation = None
     if request.earlier:
         continuation = Continuation(request.earlier, corpus.vocabulary, weighs_earlier=not format_1.began(checkpoint))
-    plan = _plan_for(corpus, settings, ranks.size, continuation, checkpoint)
+    habits = None
+    if request.source.has_histories or (request.earlier and request.earlier.habits):
+        is_former = checkpoint is not None and checkpoint.first_version <= former_reading.LAST_VERSION
+        habits = HabitLearning(corpus, settings, ranks, request.earlier, may_withhold=not is_former)
+    plan = _plan_for(habits.corpus_for_vectors if habits else corpus, settings, ranks.size, continuation, checkpoint)
     check_memory(plan, ranks.size)
     losses = Losses(plan, starts_trained=continuation is not None)
     with contextlib.closing(open_backend(plan, settings)) as backend:
@@ -64,6 +69,8 @@ def run(
         stopwatch.lap("train")
 
         vectors = vectors_from(backend.on_host(), plan, continuation, ranks)
+    if habits:
+        vectors.habits = habits.finish(vectors)
     is_chance = is_in_chance_order(corpus)
     stopwatch.lap("finish")
 

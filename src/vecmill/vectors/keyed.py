@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -15,7 +16,8 @@ from vecmill.text.keys import close_keys, key_with_title
 from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import GIVEN, Tokenizer
 from vecmill.vectors.checksums import Checksums
-from vecmill.vectors.parts import Run, Subwords, TrainingState
+from vecmill.vectors.evidence import estimated_counts
+from vecmill.vectors.parts import Habits, Run, Subwords, TrainingState
 from vecmill.vectors.queries import as_floats, is_collection
 
 Key = str | int
@@ -24,6 +26,7 @@ _SUGGESTION_POOL = 200_000  # the most frequent keys
 
 class KeyedMatrix:
     dispersion: Array | None = None  # for each key, how many stretches of the corpus held it
+    habits: Habits | None = None  # of a model of items
     checksums = Checksums()  # of the file that they came from, if any
 
     def __init__(
@@ -148,6 +151,24 @@ class KeyedMatrix:
         """
         row_of = self._rows.get
         return np.array([row_of(token, missing) for token in tokens], np.int64)
+
+    @functools.cached_property
+    def _are_words(self) -> bool:
+        """Where the keys could be ids, they are not."""
+        if self.run is None:
+            return estimated_counts(self.keys) is not None
+        first = self.keys[:1000]
+        was_prose = self.tokenizer.name in ("words", "tweet") and not self.run.settings.get("baskets")
+        return was_prose and not self.habits and 2 * sum(map(str.isalpha, first)) > len(first)
+
+    def _item_row(self, item: Any) -> int:
+        """By its key or its title. -1 if it has neither."""
+        if is_collection(item):
+            raise InputError(f"a history holds keys, not {quoted(item)}. For many histories, use vecmill.recommend.")
+        row = self.find(item)
+        if row is None and self.labels:
+            row = self._rows.get(key_with_title(str(item), self.labels) or "")
+        return -1 if row is None else row
 
     def _spellings(self, key: object) -> Iterable[str]:
         name = None if is_collection(key) else key_of(key)

@@ -61,3 +61,24 @@ class Subwords:
     def vector(self, word: str) -> FloatArray | None:
         rows = [self._rows[ngram] for ngram in ngrams_of(word) if ngram in self._rows]
         return finite(self.matrix[rows].sum(0), "the subwords' vectors") if rows else None
+
+
+class Cooccurrence(NamedTuple):
+    """For each item, those that most often came with it. Item i's are at starts[i] : starts[i + 1].
+
+    A row beyond the last item, as `limit` leaves them, stands for nothing.
+    """
+
+    starts: Array  # int64
+    rows: Array  # int32
+    counts: FloatArray  # for each pair: soon after the item, shortly before it, and anywhere around it
+    totals: FloatArray  # for each item, over all its pairs, kept or not: after and before together, and around
+
+
+class Habits(NamedTuple):
+    """What a log showed of how people choose, besides the vectors."""
+
+    cooccurrence: Cooccurrence
+    weights: dict[str, float]  # of each signal in a score
+    is_ordered: bool
+    repeats: bool  # whether people come back to items

@@ -23,6 +23,9 @@ from vecmill.vectors.pooling import Pooling, PoolingName, pooling_for
 from vecmill.vectors.queries import as_floats, is_collection, several
 from vecmill.vectors.search import Candidates, inverse_lengths, nearest_rows
 
+if TYPE_CHECKING:
+    from vecmill.vectors.recommending.recommender import Recommender
+
 Query = Key | Array
 _FEW_TEXTS = 20
 
@@ -30,6 +33,11 @@ _FEW_TEXTS = 20
 class Neighbour(NamedTuple):
     key: str
     similarity: float
+
+
+class Recommendation(NamedTuple):
+    key: str
+    score: float
 
 
 class Vectors(KeyedMatrix):
@@ -225,6 +233,55 @@ class Vectors(KeyedMatrix):
             nearest = zip(rows, cosines, strict=True) if is_real else ()
             found.append([Neighbour(keys[row], cosine) for row, cosine in nearest if row not in own][:k])
         return found
+
+    @with_hints
+    def recommend(
+        self,
+        history: Key | Iterable[Key] = (),
+        k: int = 10,
+        *,
+        among: Iterable[Key] | None = None,
+        repeats: bool | None = None,
+    ) -> list[Recommendation]:
+        """The k items that someone with this history is likeliest to want next.
+
+        Args:
+            history: Items, the oldest first. Unknown ones are passed over, and with none the popular items come.
+            k: How many items to list.
+            among: List only these items, such as those in stock.
+            repeats: Whether the history's own items may be listed. Unless given, the training log decides.
+
+        Returns:
+            Each item's key and score, the best first. Scores compare only within one list.
+
+        Example:
+            >>> shop = vecmill.train([["tea", "milk"], ["gin", "tonic"]] * 50, baskets=True, dim=16)
+            >>> shop.recommend(["gin"], k=1)[0].key
+            'tonic'
+        """
+        from vecmill.vectors.recommending.histories import Histories
+
+        recommender = self._recommender_for(among, repeats)
+        rows = [
+            row for item in (history if is_collection(history) else [history]) if (row := self._item_row(item)) >= 0
+        ]
+        ranking = recommender.rank(Histories.of_lists([np.array(rows)]), min(checked_count("k", k), len(self)))
+        best = zip(ranking.rows[0].tolist(), ranking.scores[0].tolist(), strict=True)
+        return [Recommendation(self.keys[row], score) for row, score in best if row >= 0]
+
+    @functools.cached_property
+    def _recommender(self) -> "Recommender":
+        from vecmill.vectors.recommending.recommender import recommender_of  # imports Numba
+
+        return recommender_of(self)
+
+    def _recommender_for(self, among: Iterable[Key] | None, repeats: bool | None) -> "Recommender":
+        if self._are_words:
+            raise InputError(
+                "this is a model of words, and only one of items can recommend. "
+                f"Train on events with {spelled('group_by')}, or with {spelled('baskets', True)}."
+            )
+        return self._recommender.restricted(None if among is None else self._rows_among(among), repeats)
 
     @with_hints
     def embed(

@@ -17,11 +17,12 @@ from vecmill.vectors.formats.registry import Outputs, Wanted
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
 from vecmill.vectors.keyed import KeyedMatrix
-from vecmill.vectors.parts import Run, Subwords, TrainingState, finite
+from vecmill.vectors.parts import Cooccurrence, Habits, Run, Subwords, TrainingState, finite
 
 VERSION = 3
 _MARK = b'"vecmill":"{\\"kind\\": \\"model\\"'
 _TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese", "language", "version"
+PAIR_TENSORS = "pair_starts", "pair_rows", "pair_counts", "pair_totals"
 _RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance"
 
 
@@ -50,6 +51,9 @@ def write(vectors: KeyedMatrix, path: Path) -> None:
         tensors["groups"] = vectors.run.groups
     if vectors.subwords:
         tensors |= {"ngrams": json_tensor(vectors.subwords.ngrams), "ngram_vectors": vectors.subwords.matrix}
+    if vectors.habits:
+        tensors |= dict(zip(PAIR_TENSORS, vectors.habits.cooccurrence, strict=True))
+        description["habits"] = {name: getattr(vectors.habits, name) for name in Habits._fields[1:]}
     write_tensors(path, "model", VERSION, description, tensors)
 
 
@@ -133,6 +137,23 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
     if "ngrams" in tensors:
         ngrams = _strings(from_json_tensor(tensors["ngrams"]))
         parts["subwords"] = Subwords(ngrams, shaped("ngram_vectors", np.float32, len(ngrams), dim))
-    return KeyedMatrix(
-        keys[:limit], shaped("vectors", np.float32, len(keys), dim)[:limit], tokenizer=tokenizer, **parts
-    )
+    matrix = shaped("vectors", np.float32, len(keys), dim)
+    vectors = KeyedMatrix(keys[:limit], matrix[:limit], tokenizer=tokenizer, **parts)
+    if "habits" in description:
+        pairs = len(tensors["pair_rows"])
+        table = Cooccurrence(
+            shaped("pair_starts", np.int64, len(keys) + 1)[: len(vectors) + 1],
+            shaped("pair_rows", np.int32, pairs),
+            shaped("pair_counts", np.float32, pairs, 3),
+            shaped("pair_totals", np.float32, len(keys), 2)[:limit],
+        )
+        vectors.habits = _habits(table, **description["habits"])
+    return vectors
+
+
+def _habits(table: Cooccurrence, weights: dict[str, float], is_ordered: bool, repeats: bool) -> Habits:
+    if (np.diff(table.starts, prepend=0, append=len(table.rows)) < 0).any():
+        raise ValueError("its pairs of items are out of order")
+    if not all(abs(weight) < 1e9 for weight in weights.values()):
+        raise ValueError("its weights make no sense")
+    return Habits(table, weights, bool(is_ordered), bool(repeats))

@@ -15,7 +15,7 @@ from vecmill.errors import InputError
 from vecmill.files import name_of, replacing
 from vecmill.vectors.checksums import Checksums, checksum
 
-_TYPES = {"F32": "<f4", "I64": "<i8", "U8": "u1", "U32": "<u4", "U64": "<u8"}
+_TYPES = {"F32": "<f4", "I32": "<i4", "I64": "<i8", "U8": "u1", "U32": "<u4", "U64": "<u8"}
 # What comes of taking JSON of any shape for the shape that we wrote.
 MALFORMED = KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError
 
