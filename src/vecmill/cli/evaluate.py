@@ -56,7 +56,7 @@ def _show_next_items(score: "NextItemScore", as_json: bool) -> None:
                 [name, *(f"{value:.3f} ± {error:.3f}" for value, error in zip(each[::2], each[1::2], strict=True))]
             )
         show_table(rows)
-        note(f"The model knows the item of {_coverage(score.covered, score.total)} held-out events.")
+        print(f"The model knows the item of {_coverage(score.covered, score.total)} held-out events.")
     winner, best = max(score.methods.items(), key=lambda method: method[1].hit_rate)
     if (lead := best.hit_rate - score.hit_rate) > 0:
         doubt = ", which is within its standard error" if lead <= best.hit_rate_error else ""
