@@ -147,6 +147,11 @@ def folder(planted, write, tmp_path, monkeypatch):
         write(f"articles/{line[:2]}/{number}.txt", f"{line[:4]}\n\n{line}\n")
     write("today.csv", "userId,movieId,rating,timestamp\n1,3,4,5000\n1,77,4,5001\n")
     write("in-stock.csv", "movieId\n1\n2\n3\n")
+    write(
+        "edges.csv",
+        "source,target\n" + "".join(f"{n},{n // 10 * 10 + n * k % 10}\n" for n in range(30) for k in range(5)),
+    )
+    write("labels.csv", "node,label\n" + "".join(f"{n},{n // 10}\n" for n in range(30)))
     write("movies.csv", "movieId,title\n1,Toy Story (1995)\n")
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -64,7 +64,7 @@ def test_every_exported_function_is_among_those_checked():
 def test_help_lists_trains_options_with_their_defaults():
     text = pydoc.render_doc(vecmill.train, renderer=pydoc.plaintext)
     assert "min_count: int = 5" in text
-    assert "min_count: Rarer keys get no vector. Items need only 1. Default: 5." in text
+    assert "min_count: Rarer keys get no vector. Items and nodes need only 1. Default: 5." in text
 
 
 TYPED_PROGRAM = """import vecmill

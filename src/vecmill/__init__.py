@@ -1,4 +1,4 @@
-"""Word and item vectors by skip-gram with negative sampling."""
+"""Word, item and node vectors by skip-gram with negative sampling."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from vecmill.errors import VecmillError
 __version__ = "0.2.0.dev0"
 __all__ = [
     "Corpus",
+    "Graph",
     "VecmillError",
     "Vectors",
     "classify",
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from vecmill.analysis.evaluation import evaluate
     from vecmill.analysis.plots import plot
     from vecmill.sources.corpus import Corpus
+    from vecmill.sources.graph import Graph
     from vecmill.training.train import train
     from vecmill.vectors.loading import load
     from vecmill.vectors.neighbour_table import neighbour_table
@@ -40,6 +42,7 @@ else:
         "evaluate": "analysis.evaluation",
         "plot": "analysis.plots",
         "Corpus": "sources.corpus",
+        "Graph": "sources.graph",
         "train": "training.train",
         "load": "vectors.loading",
         "neighbour_table": "vectors.neighbour_table",

@@ -62,7 +62,7 @@ def warn(message: str, category: type[VecmillWarning] = VecmillWarning) -> None:
 
 
 def flag(name: str) -> str:
-    return f"-{name}" if len(name) == 1 else "--" + name.replace("_", "-")
+    return f"-{name}" if name == "k" else "--" + name.replace("_", "-")
 
 
 def spelled(name: str, value: Any = ...) -> str:

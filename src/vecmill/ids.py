@@ -10,6 +10,9 @@ from typing import Any
 from vecmill.errors import InputError
 
 WHOLE_NUMBER = r"(-?\d+)[.,]0+"
+NULLS = ("", "NULL", r"\N", "#N/A")
+# Among names these can be real, as NA is among countries.
+NULLS_AMONG_NUMBERS = (*NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "-")
 
 
 def key_of(value: Any) -> str | None:

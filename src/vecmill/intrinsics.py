@@ -25,7 +25,7 @@ def prefetch(_: Any, array: Any, offset: Any, for_writing: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        place, i32 = address(context, builder, array, *args[:2]), ir.IntType(32)
+        place, i32 = builder.bitcast(address(context, builder, array, *args[:2]), cgutils.voidptr_t), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [place.type, i32, i32, i32])
         nearest_cache, data = i32(3), i32(1)
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

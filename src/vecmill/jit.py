@@ -19,7 +19,7 @@ except Exception:  # whatever has become of Numba's private classes
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_SHARED_SOURCES = "jit.py", "compile_cache.py", "intrinsics.py", "arrays.py"
+_SHARED_SOURCES = "jit.py", "compile_cache.py", "intrinsics.py", "randomness.py", "arrays.py"
 
 
 @functools.cache

@@ -11,9 +11,13 @@ import pytest
 import torch
 
 import vecmill
+from vecmill.corpus.reading import read_corpus
 from vecmill.errors import MissingExtraError, SettingsError, TrainingError, VecmillWarning
 from vecmill.options.settings import Settings
 from vecmill.training import devices
+from vecmill.training.plan import make_plan
+from vecmill.training.request import Request
+from vecmill.training.sampling import Subsampler
 from vecmill.training.schedule import epoch_span
 
 HAS_GPU = torch.cuda.is_available()
@@ -104,6 +108,17 @@ def test_twenty_words_find_their_clusters_behind_the_same_loop(planted, tmp_path
     assert planted.purity(vectors) == 1
     assert vectors.run.loss[-1] < vectors.run.loss[0]
     assert vecmill.load(tmp_path / "m").run.settings["device"] == "cuda"
+
+
+def test_the_card_is_fed_the_walks_that_the_cpu_takes():
+    request = Request.of(vecmill.Graph([(1, 2), (2, 3), (3, 1), (3, 4)], q=2, walks=9), {})
+    plan = make_plan(read_corpus(request.source, request.settings()), request.settings())
+    span, shape = epoch_span(plan, 0, 256), Shape.of(16, 10, 5)
+    words, lines = np.empty((2, span.tokens + 1), np.int32)
+    kept = Subsampler(plan.corpus, plan.keep_chances).fill(span, words, lines)
+    on_card, their_lines, _ = written(Feed(plan, shape, DEVICE, 2**40).sample(span), shape)
+    assert on_card.tolist() == words[:kept].tolist()
+    assert np.unique(their_lines, return_counts=True)[1].tolist() == [80] * 36
 
 
 def test_less_than_a_tile_trains_with_subwords_and_from_an_earlier_model(model):

@@ -67,6 +67,16 @@ def test_torchrun_ranks_agree_on_the_vocabulary_and_learn_together(planted, text
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_ranks_walk_one_graph_together(start_ranks, planted, write, tmp_path):
+    edges = write("edges.txt", "\n".join(planted.lines(4000, topics=30, length=2)))
+    for rank in start_ranks(edges, "--graph", "-o", tmp_path / "m", "--dim", 16, "--walks", 20):
+        errors = rank.communicate(timeout=240)[1]
+        assert rank.returncode == 0, errors
+    together = vecmill.load(tmp_path / "m")
+    assert (together.run.tokens, len(together)) == (300 * 20 * 80, 300)
+    assert planted.purity(together) > 0.98
+
+
 def test_when_a_rank_dies_or_hangs_the_other_stops_and_the_run_resumes_to_the_same_bits(
     start_ranks, planted, text, tmp_path
 ):

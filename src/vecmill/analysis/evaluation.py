@@ -1,15 +1,18 @@
 """Scores on analogy questions and on human ratings of word similarity."""
 
 import functools
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from vecmill.analysis.test_sets import read_set
 from vecmill.arrays import Array, unit_rows
-from vecmill.files import PathLike, expanded
+from vecmill.files import expanded
 from vecmill.vectors.search import inverse_lengths, nearest_rows
 from vecmill.vectors.vectors import Vectors, checked_vectors
+
+if TYPE_CHECKING:
+    from vecmill.analysis.nodes import NodeScore
 
 ANALOGY_KEYS = 30_000  # answers are sought among the most frequent keys, as is customary
 
@@ -22,16 +25,21 @@ class Score(NamedTuple):
     total: int
 
 
-def evaluate(vectors: Vectors, test_set: PathLike, *, encoding: str | None = None) -> Score:
-    """Score vectors on analogies, or on human ratings of similarity.
+def evaluate(
+    vectors: Vectors, test_set: Any, *, label: str | None = None, encoding: str | None = None
+) -> "Score | NodeScore":
+    """Score words on analogies or on human ratings of similarity, and nodes on labels or on held-out links.
 
     Args:
         vectors: What to score.
-        test_set: A file with four words on each line, or with two words and a rating.
+        test_set: A file with four words on each line, or with two words and a rating. For nodes, a table or a
+            mapping of their labels, or the graph that they were trained on with `hold_out`.
+        label: The column of the nodes' labels. With it, any vectors are taken for nodes.
         encoding: Of the file, where it cannot be recognised.
 
     Returns:
         The accuracy or Spearman's correlation, times 100, and how many lines were `covered` by the vocabulary.
+        For nodes, the micro F1 or the area under the ROC curve, and under `methods` all figures beside baselines.
 
     Example:
         >>> vectors = vecmill.Vectors(["man", "king", "woman", "queen"], [[1, 0], [1, 1], [-1, 0], [-1, 1]])
@@ -39,7 +47,11 @@ def evaluate(vectors: Vectors, test_set: PathLike, *, encoding: str | None = Non
         >>> vecmill.evaluate(vectors, "royal.txt")
         Score(name='royal', kind='analogy', score=100.0, covered=1, total=1)
     """
-    checked_vectors(vectors)
+    run = checked_vectors(vectors).run
+    if label is not None or (run and run.graph):
+        from vecmill.analysis.nodes import evaluate_nodes
+
+        return evaluate_nodes(vectors, test_set, label, encoding)
     path = expanded(test_set)
     rows = read_set(path, encoding)
     if len(rows[0]) == 4:

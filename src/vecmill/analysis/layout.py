@@ -1,6 +1,7 @@
 """Placing keys on a two-dimensional map."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +14,19 @@ from vecmill.vectors.queries import several
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 MOST_POINTS = 50_000
+_SLATE, _GREY = "#55636e", "#8a949e"
 # Dark enough to be read as text on white.
 COLOURS = ("#1f6fb4", "#c8560a", "#22863a", "#c62f3e", "#7d54b8", "#8c564b",
-           "#c0399a", "#55636e", "#7d7d00", "#0c8794", "#3b3f99", "#a06b00")  # fmt: skip
+           "#c0399a", _SLATE, "#7d7d00", "#0c8794", "#3b3f99", "#a06b00")  # fmt: skip
 
 
 class Layout(NamedTuple):
     keys: list[str]  # the most important first
     points: Array  # x and y, from 0 to 1
-    clusters: Array  # indices into COLOURS
+    clusters: Array  # indices into `colours`
     chosen: int  # how many of the first keys were asked for by name
+    colours: tuple[str, ...] = COLOURS
+    legend: tuple[str, ...] = ()  # what each colour stands for, if that is a label
 
 
 def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours: int) -> Layout:
@@ -42,6 +46,17 @@ def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours:
     unit = unit_rows(vectors.matrix[: checked_count("count", count, MOST_POINTS)])
     clusters = min(len(COLOURS), len(np.unique(unit, axis=0)) // 8 + 1)
     return Layout(vectors.keys[: len(unit)], _project(unit), KMeans(clusters, random_state=0).fit_predict(unit), 0)
+
+
+def coloured_by(layout: Layout, labels: Mapping[str, list[str]]) -> Layout:
+    """The commonest labels get colours, and a key with several gets that of its commonest. The rest are grey."""
+    counts = Counter(label for key in layout.keys for label in labels.get(key, ()))
+    colours = [colour for colour in COLOURS if colour != _SLATE]
+    shown = {label: number for number, (label, _) in enumerate(counts.most_common(len(colours)))}
+    grey = len(shown)
+    clusters = [min((shown.get(label, grey) for label in labels.get(key, ())), default=grey) for key in layout.keys]
+    rest = ["other, or no label" if len(counts) > grey else "no label"] * (grey in clusters)
+    return layout._replace(clusters=np.array(clusters), colours=(*colours[:grey], _GREY), legend=(*shown, *rest))
 
 
 def _project(unit: Array) -> Array:

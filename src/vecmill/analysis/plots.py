@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import textwrap
 import warnings
 from collections.abc import Iterable
 from importlib import resources
@@ -10,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vecmill.analysis.layout import COLOURS, Layout, lay_out
+from vecmill.analysis.layout import Layout, coloured_by, lay_out
 from vecmill.errors import InputError, require, warn
 from vecmill.files import PathLike, check_output, check_replaceable, name_of, replacing
 from vecmill.vectors.keyed import Key
-from vecmill.vectors.vectors import Vectors
+from vecmill.vectors.vectors import Vectors, checked_vectors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PAGE_KEYS, FIGURE_KEYS, NEIGHBOURS = 5000, 2000, 12
 _LONGEST_LABEL = 40
+_NAMED_AMONG_COLOURS = 150  # keys; more would hide the colours of a table of labels
 # How our page, and matplotlib's pictures, begin.
 _PAGE_MARK = rb'<!doctype html>.{0,500}<title>Vectors</title>.*<script type="application/json" id="data">'
 _MARKS = {
@@ -35,7 +37,13 @@ _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Micro
 
 
 def plot(
-    vectors: Vectors, keys: Key | Iterable[Key] = (), *, count: int | None = None, neighbours: int = NEIGHBOURS
+    vectors: Vectors,
+    keys: Key | Iterable[Key] = (),
+    *,
+    count: int | None = None,
+    neighbours: int = NEIGHBOURS,
+    colour_by: Any = None,
+    label: str | None = None,
 ) -> "Figure":
     """Draw a map of the vectors.
 
@@ -44,6 +52,8 @@ def plot(
         keys: Draw only these and their neighbours.
         count: Without keys, how many of the most frequent to draw. Default: 2,000.
         neighbours: Of each given key.
+        colour_by: A table or a mapping of keys and their labels, such as communities.
+        label: Its column of labels.
 
     Returns:
         A matplotlib figure.
@@ -57,28 +67,51 @@ def plot(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    layout = lay_out(vectors, keys, FIGURE_KEYS if count is None else count, neighbours)
+    layout = _layout(vectors, keys, FIGURE_KEYS if count is None else count, neighbours, colour_by, label)
     figure = Figure(figsize=(10, 6.5) if layout.chosen else (14, 9), dpi=120)
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(-0.06, 1.06), ylim=(-0.04, 1.04))
     axes.set_axis_off()
-    colours = [COLOURS[cluster] for cluster in layout.clusters]
-    size, opacity = (18, 0.6) if layout.chosen else (9, 0.3)
+    colours = [layout.colours[cluster] for cluster in layout.clusters]
+    size, opacity = (18, 0.6) if layout.chosen or layout.legend else (9, 0.3)
     axes.scatter(layout.points[:, 0], layout.points[:, 1], c=colours, s=size, alpha=opacity, linewidths=0)
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in font_manager.get_font_names())]
+    if layout.legend:
+        _add_legend(axes, layout, fonts)
     if not _add_labels(axes, FigureCanvasAgg(figure).get_renderer(), vectors, layout, fonts):
         warn("no installed font has some of the keys' characters, so those keys have no label. A .html map shows them.")
     return figure
 
 
+def _layout(
+    vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours: int, colour_by: Any, label: str | None
+) -> Layout:
+    if colour_by is None:
+        return lay_out(vectors, keys, count, neighbours)
+    from vecmill.analysis.node_labels import read_node_labels
+
+    labels = read_node_labels(colour_by, checked_vectors(vectors), label)
+    return coloured_by(lay_out(vectors, keys, count, neighbours), labels.of_key)
+
+
+def _add_legend(axes: Any, layout: Layout, fonts: list[str]) -> None:
+    axes.set_position((0.01, 0.01, 0.84, 0.98))
+    dots = [axes.scatter([], [], color=colour) for colour in layout.colours[: len(layout.legend)]]
+    names = [textwrap.fill(name[:_LONGEST_LABEL], 18) for name in layout.legend]
+    legend = axes.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, prop={"family": fonts})
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
 def _add_labels(axes: Any, renderer: Any, vectors: Vectors, layout: Layout, fonts: list[str]) -> bool:
     """Put each label on the first side of its point where it covers no other. Return whether the fonts sufficed."""
     taken, fonts_suffice = np.zeros((0, 4)), True
-    for number, (key, point, cluster) in enumerate(zip(layout.keys, layout.points, layout.clusters, strict=True)):
+    keys = layout.keys[: _NAMED_AMONG_COLOURS if layout.legend and not layout.chosen else None]
+    for number, (key, point, cluster) in enumerate(zip(keys, layout.points, layout.clusters, strict=False)):
         is_chosen = number < layout.chosen
         style = {"size": 13 if is_chosen else 10 if layout.chosen else 8, "weight": "bold" if is_chosen else "normal"}
         name = " ".join(vectors.labels.get(key, key).split())[:_LONGEST_LABEL]
-        label = axes.annotate(name, point, (0, 0), textcoords="offset pixels", color=COLOURS[cluster], family=fonts,
-                              ha="center", va="center", parse_math=False, **style)  # fmt: skip
+        label = axes.annotate(name, point, (0, 0), textcoords="offset pixels", color=layout.colours[cluster],
+                              family=fonts, ha="center", va="center", parse_math=False, **style)  # fmt: skip
         with warnings.catch_warnings(record=True) as missing:
             warnings.simplefilter("always")
             box = label.get_window_extent(renderer).padded(2)
@@ -105,6 +138,8 @@ def map_page(
     *,
     count: int | None = None,
     neighbours: int = NEIGHBOURS,
+    colour_by: Any = None,
+    label: str | None = None,
     title: str = "Vectors",
 ) -> str:
     """A map to explore, with search, each key's neighbours, the loss and the settings.
@@ -114,6 +149,8 @@ def map_page(
         keys: Draw only these and their neighbours.
         count: Without keys, how many of the most frequent to draw. Default: 5,000.
         neighbours: Of each key.
+        colour_by: A table or a mapping of keys and their labels, such as communities.
+        label: Its column of labels.
         title: The page's heading.
 
     Returns:
@@ -124,7 +161,7 @@ def map_page(
         >>> map_page(vecmill.train("corpus.txt"), ["paris"])[:15]
         '<!doctype html>'
     """
-    layout = lay_out(vectors, keys, PAGE_KEYS if count is None else count, neighbours)
+    layout = _layout(vectors, keys, PAGE_KEYS if count is None else count, neighbours, colour_by, label)
     nearest = vectors.neighbours(layout.keys, neighbours)  # in the whole vocabulary, so some are not on the map
     numbers = {key: number for number, key in enumerate(layout.keys)}
     for key, _ in itertools.chain.from_iterable(nearest):
@@ -138,7 +175,8 @@ def map_page(
         "keys": list(numbers) if vectors.labels else None,
         "points": layout.points.astype(float).round(4).tolist(),
         "clusters": layout.clusters.tolist(),
-        "colours": COLOURS,
+        "colours": layout.colours,
+        "legend": layout.legend,
         "neighbours": lists,
         "loss": vectors.run.loss if vectors.run else [],
         "settings": settings,
@@ -166,7 +204,7 @@ def save_map(
         keys: Draw only these and their neighbours.
         title: A page's heading.
         force: Replace a file that is neither an earlier page nor a matplotlib picture.
-        options: `count` and `neighbours`, as for `plot`.
+        options: `count`, `neighbours`, `colour_by` and `label`, as for `plot`.
 
     Example:
         >>> from vecmill.analysis.plots import save_map

@@ -18,6 +18,7 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Force = Annotated[bool, flag_for("force")]
 Limit = Annotated[int | None, Option(help="Read only the first N vectors.", metavar="N")]
 Labels = Annotated[Path | None, Option(help="A table of keys and their titles, such as movies.csv.", metavar="TABLE")]
+Label = Annotated[str | None, Option(help="The column of the nodes' labels.", metavar="NAME")]
 Column = Annotated[str | None, flag_for("column")]
 Unit = Annotated[str | None, flag_for("unit")]
 IdColumn = Annotated[

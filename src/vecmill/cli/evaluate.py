@@ -3,29 +3,40 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from vecmill.cli.common import Encoding, Json, Limit, Model, given, load
+from vecmill.cli.common import Encoding, Json, Label, Limit, Model, given, load
 from vecmill.cli.flags import with_flags
 from vecmill.cli.output import note, show_json, show_table
-from vecmill.errors import plural
+from vecmill.errors import SettingsError, flag, plural
 
 if TYPE_CHECKING:
     from vecmill.analysis.next_item import NextItemScore
+    from vecmill.analysis.nodes import NodeScore
+    from vecmill.vectors.vectors import Vectors
 
 
 @with_flags("column", "group_by", "order_by", "time_format", "hold_out")
 def evaluate(
     model: Model,
     sets: Annotated[
-        list[Path], Argument(help="Files or folders of analogies or rated pairs; for items, the event table.")
+        list[Path],
+        Argument(
+            help="Files or folders of analogies or rated pairs; for items, the events; for nodes, labels or the edges."
+        ),
     ],
     limit: Limit = None,
     as_json: Json = False,
     k: Annotated[int, Option("-k", help="Recommendations in a next-item test.")] = 10,
+    label: Label = None,
     encoding: Encoding = None,
     **options: Any,
 ) -> None:
-    """Score vectors on analogies, similarity ratings, or the items that came next."""
+    """Score vectors on analogies, similarity ratings, the items that came next, or nodes' labels and links."""
     vectors, reading = load(model, limit, encoding=encoding), given(**options)
+    if label is not None or (vectors.run and vectors.run.graph):
+        if reading:
+            raise SettingsError(f"a graph is read as it was in training. Leave out {flag(next(iter(reading)))}.")
+        _show_nodes(_node_scores(vectors, sets, label, encoding), as_json)
+        return
     if reading or (vectors.run and vectors.run.settings.get("group_by") is not None):
         from vecmill.analysis.next_item import next_item_hit_rate
 
@@ -36,10 +47,42 @@ def evaluate(
 
     scores = [evaluation.evaluate(vectors, path, encoding=encoding) for path in files_in(sets)]
     rows = [("set", "score", "covered")]
-    for name, kind, score, covered, total in scores:
+    for name, kind, score, covered, total, *_ in scores:
         measure = "accuracy" if kind == "analogy" else "Spearman"
         rows.append((name, "-" if score is None else f"{score:.1f} {measure}", _coverage(covered, total)))
     show_json([score._asdict() for score in scores]) if as_json else show_table(rows)
+
+
+def _node_scores(vectors: "Vectors", sets: list[Path], label: str | None, encoding: str | None) -> list["NodeScore"]:
+    from vecmill.analysis.links import split_as_trained
+    from vecmill.analysis.nodes import evaluate_nodes
+
+    are_parts_of_graph = len(sets) > 1 and vectors.run and split_as_trained(vectors.run, sets, encoding)
+    return [evaluate_nodes(vectors, data, label, encoding) for data in ([sets] if are_parts_of_graph else sets)]
+
+
+def _show_nodes(scores: list["NodeScore"], as_json: bool) -> None:
+    if as_json:
+        show_json([score._asdict() for score in scores])
+    for score in scores:
+        if not as_json:
+            _show_node_table(score)
+        firsts = {name: next(iter(figures.values())) for name, figures in score.methods.items()}
+        if (winner := max(firsts, key=firsts.__getitem__)) != "model":
+            note(f"warning: the baseline {winner} beats the model by {firsts[winner] - score.score:.1f}.")
+
+
+def _show_node_table(score: "NodeScore") -> None:
+    methods = score.methods.items()
+    if score.kind == "labels":
+        rows = [(name, f"{each['micro_f1']:.1f}", f"{each['macro_f1']:.1f}") for name, each in methods]
+        show_table([("labels by", "micro F1", "macro F1"), *rows])
+    else:
+        show_table(
+            [("links by", "AUC"), *((name, f"{each['auc']:.1f} ± {each['auc_error']:.1f}") for name, each in methods)]
+        )
+    what = "labelled nodes" if score.kind == "labels" else "held-out links"
+    print(f"The model has vectors for {_coverage(score.covered, score.total)} {what}.")
 
 
 def _show_next_items(score: "NextItemScore", as_json: bool) -> None:

@@ -8,7 +8,7 @@ from vecmill.cli.common import Json, given
 from vecmill.cli.flags import DECLARED, with_flags
 from vecmill.cli.output import note, show_json
 from vecmill.errors import flag, plural
-from vecmill.options.option import MODEL
+from vecmill.options.option import GRAPHS, MODEL
 from vecmill.training.distributed.launch import launched_rank
 from vecmill.training.progress_bar import millions
 
@@ -24,7 +24,7 @@ def train(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Learn vectors from text, tweets or an event table."""
+    """Learn vectors from text, tweets, an event table or a graph."""
     rank, ranks = launched_rank()
     vectors = vecmill.train(inputs, output=output, progress=True, distributed=ranks > 1, **given(**options))
     if rank == 0:
@@ -45,18 +45,16 @@ def summarize(vectors: "Vectors") -> None:
     if language := _language_note(vectors.tokenizer):
         note(language)
     loss = f"went from {run.loss[0]:.3f} to" if len(run.loss) > 1 else "was"
-    note(
-        f"Read {plural(run.tokens, 'token')}{column} in {run.seconds['read']:.1f} s; "
-        f"{plural(len(vectors), 'key')} got vectors."
-    )
+    read = f"it, for walks of {run.tokens:,} nodes in all," if run.graph else plural(run.tokens, "token") + column
+    note(f"Read {read} in {run.seconds['read']:.1f} s; {plural(len(vectors), 'key')} got vectors.")
     note(
         f"Trained {plural(chosen['epochs'], 'epoch')} on the {'GPU' if chosen['device'] == 'cuda' else 'CPU'} "
         f"in {run.seconds['train']:.1f} s, "
         f"{millions(run.words_per_second)} words/s; the loss {loss} {run.loss[-1]:.3f}."
     )
-    numbers = [name for name, each in DECLARED.items() if each.option.heading == MODEL and each.option.limits]
+    numbers = [name for name, each in DECLARED.items() if each.option.heading in (MODEL, GRAPHS) and each.option.limits]
     used = [
-        name for name in numbers if chosen[name] is not None and chosen.get(DECLARED[name].option.needs or "", True)
+        name for name in numbers if chosen.get(name) is not None and all(map(chosen.get, DECLARED[name].option.needs))
     ]
     flags = [f"{flag(name)} {chosen[name]:.10g}" for name in used]
     note(f"Settings: {' '.join(flags)}")

@@ -5,11 +5,13 @@ import json
 import zlib
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from vecmill.arrays import BREAK, PAUSED, UNKNOWN, Array
+from vecmill.corpus.dispersion import dispersion_of
 from vecmill.corpus.encoder import Encoder
 from vecmill.corpus.phrase_lists import as_phrases, read_phrase_list, warn_of_unused
 from vecmill.corpus.phrases import Phrasing
@@ -44,6 +46,27 @@ class EncodedCorpus:
     groups: Array | None = None  # of an event table, their fingerprints
     opens_group: Array | None = None  # for each sequence of the whole table, whether it is its group's first
     taken_for: str = ""  # what the files were
+    chosen: dict[str, Any] = field(default_factory=dict)  # settings that were fitted to the data as it was read
+    graph: str | None = None  # the fingerprint of a graph, with its held-out links and without
+
+    is_stored: ClassVar[bool] = True  # or else `ids` is empty, and `passages` makes them as they are needed
+
+    @property
+    def length(self) -> int:
+        return len(self.ids)
+
+    def passages(self, starts: Array, ends: Array, seed: int) -> tuple[Array, Array, Array]:
+        """Ids that hold these passages, and where each starts and ends among them."""
+        return self.ids, starts, ends
+
+    def allowed_cuts(self, cuts: Array) -> Array:
+        """Each moved to a place where a passage may end."""
+        if not self.is_ordered:
+            _move_to_breaks(cuts, self.ids)
+        return cuts
+
+    def dispersion(self) -> Array:
+        return dispersion_of(self.ids, len(self.vocabulary.keys))
 
     def has_pairs(self) -> bool:
         return _has_pairs(self.ids)
@@ -168,6 +191,16 @@ def _look_up(numbers: Array, rows: Array, previous: Array) -> int:
         last = row
     previous[0] = last
     return length
+
+
+@compiled
+def _move_to_breaks(cuts: Array, ids: Array) -> None:
+    at = 0
+    for k in range(len(cuts)):
+        at = max(at, cuts[k])
+        while at < len(ids) and ids[at] != BREAK:
+            at += 1
+        cuts[k] = at
 
 
 @compiled

@@ -14,7 +14,7 @@ from vecmill.options.limits import checked_number
 
 # Headings in the command's help.
 GENERAL, MODEL, READING, EVENTS, RUNNING = "Options", "Model", "Reading", "Event tables", "Running"
-PYTHON_ONLY = "Python only"
+GRAPHS, PYTHON_ONLY = "Graphs", "Python only"
 
 _NOUNS = {
     str: "a string",
@@ -36,7 +36,7 @@ class Option:
     _: KW_ONLY
     limits: tuple[float, float] | None = None  # of a number
     unset: str | None = None  # what a default of None stands for
-    needs: str | None = None  # another option, without which this one means nothing
+    needs: tuple[str, ...] = ()  # other options, without any of which this one means nothing
     metavar: str | None = None  # the value's name in the command's help
     defines_run: bool = True  # a model records it, and a resumed run must keep to it
     changes_pairs: bool = True  # or else `PairBatches` refuses it
@@ -76,7 +76,8 @@ class Declaration(NamedTuple):
         if getattr(value, "ndim", None) == 0 and hasattr(value, "item"):  # from a NumPy grid
             value = value.item()
         if self.option.limits:
-            return checked_number(name, value, kinds[0], *self.option.limits)
+            number = checked_number(name, value, kinds[0], *self.option.limits)
+            return int(number) if int in kinds and number == int(number) else number
         if kinds == [bool]:
             if value not in (True, False):
                 raise SettingsError(f"{spelled(name)} must be True or False, not {value!r}.")
@@ -114,8 +115,9 @@ def checked_options(group: type, given: Mapping[str, Any]) -> dict[str, Any]:
     values = {name: declared[name].checked(given[name]) for name in declared if given.get(name) is not None}
     for name, value in values.items():
         needed = declared[name].option.needs
-        if needed and not declared[name].is_default(value) and values.get(needed, False) is False:
-            raise SettingsError(f"{spelled(name)} needs {spelled(needed)}. Give both, or neither.")
+        others = [values.get(other, given.get(other)) for other in needed]
+        if needed and not declared[name].is_default(value) and all(each is None or each is False for each in others):
+            raise SettingsError(f"{spelled(name)} needs {' or '.join(map(spelled, needed))}. Give both, or neither.")
     return values
 
 

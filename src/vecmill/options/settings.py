@@ -6,26 +6,47 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from vecmill.options.limits import UNLIMITED
-from vecmill.options.option import MODEL, RUNNING, Option
+from vecmill.options.option import GRAPHS, MODEL, RUNNING, Option
 
-WORD_WINDOW, ITEM_WINDOW = 5, 20
+WORD_WINDOW, ITEM_WINDOW, NODE_WINDOW = 5, 20, 10
 ITEM_MIN_COUNT = 1
+_BIASES = 0.0001, 10_000
 _FITTED = "to fit the corpus"
 
 
 @dataclass(kw_only=True, eq=False)
-class Settings:
+class Walking:
+    walks: Annotated[
+        int | None,
+        Option(
+            GRAPHS, "Walks from each node in an epoch.", limits=(1, 100_000), unset="to fit the graph", needs=("graph",)
+        ),
+    ] = None
+    walk_length: Annotated[int, Option(GRAPHS, "Nodes in a walk.", limits=(2, 10_000), needs=("graph",))] = 80
+    p: Annotated[float, Option(GRAPHS, "Higher makes a step back rarer.", limits=_BIASES, needs=("graph",))] = 1
+    q: Annotated[
+        float, Option(GRAPHS, "Higher keeps a walk near; lower sends it outward.", limits=_BIASES, needs=("graph",))
+    ] = 1
+
+
+@dataclass(kw_only=True, eq=False)
+class Settings(Walking):
     dim: Annotated[int, Option(MODEL, "Numbers in each vector.", limits=(1, 8192), changes_pairs=False)] = 100
     window: Annotated[
         int | None,
-        Option(MODEL, "The farthest context.", limits=(1, 1000), unset=f"{WORD_WINDOW}; {ITEM_WINDOW} for items"),
+        Option(
+            MODEL,
+            "The farthest context.",
+            limits=(1, 1000),
+            unset=f"{WORD_WINDOW}; {ITEM_WINDOW} for items; {NODE_WINDOW} for nodes",
+        ),
     ] = None
     negatives: Annotated[
         int, Option(MODEL, "Random keys to contrast each pair with.", limits=(1, 1000), changes_pairs=False)
     ] = 5
     min_count: Annotated[
         int,
-        Option(MODEL, f"Rarer keys get no vector. Items need only {ITEM_MIN_COUNT}.", limits=(1, UNLIMITED)),
+        Option(MODEL, f"Rarer keys get no vector. Items and nodes need only {ITEM_MIN_COUNT}.", limits=(1, UNLIMITED)),
     ] = 5
     max_vocabulary: Annotated[
         int | None, Option(MODEL, "Keep only so many keys.", limits=(1, 2**31 - 3), unset="all")
@@ -45,7 +66,7 @@ class Settings:
     ] = 0.75
     phrases: Annotated[bool, Option(MODEL, "Join collocations, such as bank_of_england.")] = False
     phrase_threshold: Annotated[
-        float, Option(MODEL, "Higher gives fewer and surer phrases.", limits=(0, 1), needs="phrases")
+        float, Option(MODEL, "Higher gives fewer and surer phrases.", limits=(0, 1), needs=("phrases",))
     ] = 0.5
     phrase_list: Annotated[
         str | os.PathLike[str] | Collection[str] | None,

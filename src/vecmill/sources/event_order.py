@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from vecmill.errors import InputError, plural, quoted, warn
 from vecmill.files import scratch_folder
-from vecmill.ids import WHOLE_NUMBER, sql_without_point
+from vecmill.ids import NULLS, NULLS_AMONG_NUMBERS, WHOLE_NUMBER, sql_without_point
 from vecmill.machine import map_ahead, usable_cores
 from vecmill.options.reading import Reading
 from vecmill.sources.blocks import Tokens
@@ -22,9 +22,6 @@ from vecmill.tables.times import Gap, as_iso_times, gap_length, has_unit, time_e
 
 _ROWS_AT_ONCE = 1 << 17
 _MILLISECONDS_FROM = 1e11  # as seconds since 1970, this would be the year 5138
-_NULLS = ("", "NULL", r"\N", "#N/A")
-# Among names these can be real, as NA is among countries.
-_NULLS_AMONG_NUMBERS = (*_NULLS, "null", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NaT", "None", "-")
 
 _Tables = Iterable[tuple[Table, list[str]]]  # each with its columns: of the groups, the items, and any times
 
@@ -74,7 +71,7 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
         rows = database.execute(f"SELECT {column} FROM cells WHERE {condition} LIMIT 1").fetchall()
         return rows[0][0] if rows else None
 
-    missing = _is_null(column, _NULLS_AMONG_NUMBERS)
+    missing = _is_null(column, NULLS_AMONG_NUMBERS)
     for pattern, ids in {
         r"\d+": column,
         rf"-?\d+|{WHOLE_NUMBER}": sql_without_point(column),
@@ -86,14 +83,14 @@ def _ids(database: duckdb.DuckDBPyConnection, column: str, name: str) -> tuple[s
             f"{name} holds the id {quoted(rounded)}, whose last digits a spreadsheet has cut off. "
             "Export the table again with the ids as text."
         )
-    return column, _is_null(column, _NULLS)
+    return column, _is_null(column, NULLS)
 
 
 def _complete_events(database: duckdb.DuckDBPyConnection, name: str, parts: list[tuple[str, int]], timed: bool) -> None:
     """Make the view `events`, of the rows that lack nothing."""
     owner, no_owner = _ids(database, "owner", name)
     item, no_item = _ids(database, "item", name)
-    no_time = f"(iso_time IS NULL AND {_is_null('time', _NULLS_AMONG_NUMBERS)})"
+    no_time = f"(iso_time IS NULL AND {_is_null('time', NULLS_AMONG_NUMBERS)})"
     nulls = [no_owner, no_item, *([no_time] if timed else [])]
     lacking, blank = " OR ".join(nulls), " AND ".join(nulls)
     ((unusable, incomplete),) = database.execute(

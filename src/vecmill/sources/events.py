@@ -26,6 +26,8 @@ class Events(Source):
         """Without `repeats`, and without times, a group holds each of its items once."""
         super().__init__(location, reading)
         self._repeats = repeats
+        if reading.hold_out % 1:
+            raise SettingsError(f"{spelled('hold_out')} is a whole number of events, not {reading.hold_out}.")
         if reading.tokenizer in ("tweet", "whitespace"):
             raise SettingsError(
                 f"items are never tokenized, so {spelled('tokenizer')} does not go with {spelled('group_by')}."

@@ -124,16 +124,20 @@ class _Rows:
         start = (b"\n" + block).replace(b"\r", b"\n").find(b"\n%b\n" % row.text.encode().replace(b"\r", b"\n"))
         text = row.text.replace(UNIT_SEPARATOR, DOUBLE_COLON)
         too_many = row.actual_columns > row.expected_columns
+        usual = "the others have" if all(map(str.isdigit, self.schema.names)) else "the header has"
         return InputError(
             f"line {self._line + _lines_in(block[: max(start, 0)]):,} of {self._stream.name} has "
-            f"{plural(row.actual_columns, 'cell')} where the header has {row.expected_columns}: {quoted(text)}. "
+            f"{plural(row.actual_columns, 'cell')} where {usual} {row.expected_columns}: {quoted(text)}. "
             + ("Put quotes around a cell that holds the separator." if too_many else "Complete the row, or remove it.")
         )
 
 
 def read_delimited(stream: Input, headings: Headings) -> Iterator[pa.RecordBatch]:
     """The table in batches, every cell as text, so that 007 stays 007."""
-    layout = layout_of(stream.head.decode(errors="ignore"), stream.name, headings)
+    yield from batches_in(stream, layout_of(stream.head.decode(errors="ignore"), stream.name, headings))
+
+
+def batches_in(stream: Input, layout: Layout) -> Iterator[pa.RecordBatch]:
     above = stream.head.splitlines(keepends=True)[: layout.lines_above]
     stream.read(sum(map(len, above)))
     rows = _Rows(stream, layout)

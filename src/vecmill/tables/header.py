@@ -21,7 +21,7 @@ _SAMPLED_ROWS = 500
 _ROWS_ABOVE_HEADER = 20  # at most, of the usual width
 _OFTEN = 1 / 20  # a heading is not repeated in so many of its column's cells
 _STATED = re.compile(r'"?sep=([\t!#-~])', re.IGNORECASE)  # as Excel names the separator
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?")
 
 
 # Folded names that a caller expects. None is for a run of format 1 or 2, whose files are judged without any words.
@@ -51,7 +51,7 @@ def cells_of(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _rows(lines: list[str], separator: str, quoting: bool) -> list[_Row]:
+def first_rows(lines: list[str], separator: str, quoting: bool) -> list[_Row]:
     """The first rows that are not empty."""
     if separator == DOUBLE_COLON:
         lines, separator = [line.replace(separator, UNIT_SEPARATOR) for line in lines[:_SAMPLED_ROWS]], UNIT_SEPARATOR
@@ -60,8 +60,8 @@ def _rows(lines: list[str], separator: str, quoting: bool) -> list[_Row]:
     return list(itertools.islice((row for row in rows if any(row.cells)), _SAMPLED_ROWS))
 
 
-def _are_numbers(cells: Sequence[str]) -> bool:
-    return any(cells) and all(_NUMBER.fullmatch(cell) for cell in cells if cell)
+def are_numbers(cells: Sequence[str]) -> bool:
+    return any(cells) and all(NUMBER.fullmatch(cell) for cell in cells if cell)
 
 
 def _is_sentence(cell: str) -> bool:
@@ -78,9 +78,9 @@ def _is_data(first: list[str], body: list[list[str]], by_words: bool = False) ->
     if not body:
         return False
     columns = list(zip(first, zip(*body, strict=True), strict=True))
-    above_numbers = [cell for cell, below in columns if _are_numbers(below)]
+    above_numbers = [cell for cell, below in columns if are_numbers(below)]
     if any(above_numbers):
-        return _are_numbers(above_numbers)
+        return are_numbers(above_numbers)
     above_sentences = [cell for cell, below in columns if by_words and _are_sentences(below)]
     if any(folded(cell) in TEXT_HEADINGS for cell in above_sentences):
         return False
@@ -116,7 +116,7 @@ def _header_above(first: _Row, rows: list[_Row], body: list[list[str]], separato
     return _Row(line, cells)
 
 
-def _distinct_names(header: list[str]) -> list[str]:
+def distinct_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = cell.strip('"') or str(number)
@@ -128,7 +128,7 @@ def _distinct_names(header: list[str]) -> list[str]:
 
 def _are_separators_in_prose(lines: list[str], layout: Layout, headings: Container[str]) -> bool:
     """Whether this is rather one column of texts, which were saved without quotes."""
-    rows = _rows(lines, layout.separator, quoting=True)
+    rows = first_rows(lines, layout.separator, quoting=True)
     top = [folded(cell) for cell in rows[0].cells]
     is_lone_heading = len(top) == 1 and (top[0] in TEXT_HEADINGS or top[0] in headings)
     if is_lone_heading and top[0] not in map(folded, layout.names):
@@ -153,7 +153,7 @@ def _layout_with(rows: list[_Row], separator: str, skipped: int, headings: Headi
     is_expected = any(folded(cell) in (headings or ()) for cell in header.cells)
     if not is_expected and _is_data(header.cells, body, by_words=headings is not None):
         header = _header_above(header, rows, body, separator)
-    return Layout(separator, _distinct_names(header.cells), skipped + header.end, (share, width))
+    return Layout(separator, distinct_names(header.cells), skipped + header.end, (share, width))
 
 
 def _separators_for(lines: list[str]) -> list[str]:
@@ -171,7 +171,7 @@ def possible_layouts(text: str, name: str, headings: Headings = ()) -> list[Layo
     layouts = []
     for separator in separators:
         for quoting in _QUOTINGS.get(separator, (True,)):
-            rows = _rows(lines[skipped:], separator, quoting)
+            rows = first_rows(lines[skipped:], separator, quoting)
             if not rows:
                 raise InputError(f"{name} is empty.")
             layouts.append(_layout_with(rows, separator, skipped, headings))
@@ -183,6 +183,6 @@ def layout_of(text: str, name: str, headings: Headings = ()) -> Layout:
     lines = io.StringIO(text, newline="").readlines()
     is_in_doubt = headings is not None and layout.separator in _SEPARATORS and not _STATED.match(text)
     if is_in_doubt and _are_separators_in_prose(lines, layout, headings or ()):
-        return _layout_with(_rows(lines, UNIT_SEPARATOR, quoting=True), UNIT_SEPARATOR, 0, headings)
+        return _layout_with(first_rows(lines, UNIT_SEPARATOR, quoting=True), UNIT_SEPARATOR, 0, headings)
     # A single column does not show which separator its writer quoted, so none counts as one.
     return layout if len(layout.names) > 1 else layout._replace(separator=UNIT_SEPARATOR)

@@ -111,6 +111,11 @@ class Table:
             )
         return candidates[0]
 
+    def sampled_cells(self, name: str) -> list[str]:
+        """The first that are not empty, as text."""
+        cells = as_text(self._sample[name][:_SAMPLED_ROWS], f"column {quoted(name)} of {self.name}").to_pylist()
+        return [cell.strip() for cell in cells if cell.strip()]
+
     def _sampled_texts(self, name: str) -> list[str]:
         cells = self._sample[name][:_SAMPLED_ROWS].to_pylist()
         texts = (" ".join(map(str, cell)) if isinstance(cell, list) else cell for cell in cells)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils.data import IterableDataset, get_worker_info
 
-from vecmill.corpus.encoded import encode
+from vecmill.corpus.reading import read_corpus
 from vecmill.errors import InputError, SettingsError
 from vecmill.options.hints import refuse_unknown
 from vecmill.options.limits import checked_count
@@ -57,7 +57,7 @@ class PairBatches(IterableDataset[tuple[torch.Tensor, torch.Tensor]]):
             raise SettingsError(f"`{unused[0]}` does not change the pairs. It belongs to your model or training loop.")
         request = Request.of(source, options)
         settings = request.settings()
-        encoded = encode(request.source, settings)
+        encoded = read_corpus(request.source, settings)
         if not encoded.has_pairs():
             raise InputError(
                 "no two words of the vocabulary share a text, so there are no pairs. "

@@ -48,7 +48,7 @@ class Loop:
 
     def _divide_epoch(self) -> tuple[int, int]:
         """The rounds in an epoch, and the length of a passage."""
-        longest_portion = max(self.ranks.gather(len(self.plan.corpus.ids)))
+        longest_portion = max(self.ranks.gather(self.plan.corpus.length))
         round_tokens = self.ranks.round_tokens(self.plan, self.backend.round_tokens)
         rounds = math.ceil(longest_portion / round_tokens)
         return rounds, passage_length(self.plan, longest_portion // rounds, self.backend.longest_passage)

@@ -22,11 +22,11 @@ class Running:
         Union[str, os.PathLike[str], "Vectors", None], Option(MODEL, "Go on from these vectors.", metavar="MODEL")
     ] = None
     checkpoint_every: Annotated[
-        float, Option(RUNNING, "Seconds between checkpoints.", limits=(0, 1e9), needs="output")
+        float, Option(RUNNING, "Seconds between checkpoints.", limits=(0, 1e9), needs=("output",))
     ] = 300
-    resume: Annotated[bool, Option(RUNNING, "Go on from the output's checkpoint, if it has one.", needs="output")] = (
-        False
-    )
+    resume: Annotated[
+        bool, Option(RUNNING, "Go on from the output's checkpoint, if it has one.", needs=("output",))
+    ] = False
     distributed: Annotated[bool, Option(PYTHON_ONLY, "Train with the other processes that torchrun started.")] = False
     progress: Annotated[bool, Option(PYTHON_ONLY, "Show a bar in a terminal or a notebook, or lines in a log.")] = False
     on_progress: Annotated[

@@ -5,9 +5,10 @@ from numba import uint64
 
 from vecmill.arrays import UNKNOWN, Array
 from vecmill.jit import compiled
+from vecmill.randomness import below, random_bits
 from vecmill.training.objective import keep_chances
 from vecmill.training.plan import Plan
-from vecmill.training.sampling import Subsampler, below, random_bits
+from vecmill.training.sampling import Subsampler
 from vecmill.training.schedule import Span
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from vecmill.errors import SettingsError, spelled
 from vecmill.files import check_encoding
-from vecmill.options.option import changed_options, checked_options, defining_options
+from vecmill.options.option import GRAPHS, changed_options, checked_options, declarations, defining_options
 from vecmill.options.reading import Reading
 from vecmill.options.settings import Settings
 from vecmill.sources.corpus import Corpus
+from vecmill.sources.graph import Graph
+from vecmill.sources.graph_objects import is_directed, is_networkx, is_sparse
 from vecmill.sources.location import Location
 from vecmill.sources.registry import source_for
 from vecmill.sources.source import Source
@@ -31,6 +33,10 @@ class Request:
         options = {name: value for name, value in options.items() if value is not None}
         if isinstance(data, Corpus):
             data, options = data.source, changed_options(data) | options
+        if isinstance(data, Graph):
+            data, options = data.edges, {"graph": True} | changed_options(data) | options
+        elif is_networkx(data) or is_sparse(data):
+            options = {"graph": True} | options
         request = cls(Location(data), options, earlier)
         request.location.refuse_mistaken_strings()
         return request
@@ -55,6 +61,8 @@ class Request:
             raise SettingsError(
                 f"phrases join neighbours, and unordered sets have none. Leave out {spelled('phrases')}."
             )
+        if (self.asked.phrases or self.asked.phrase_list is not None) and self.reading.graph:
+            raise SettingsError(f"phrases join words, and a graph has none. Leave out {spelled('phrases')}.")
         return source
 
     def settings(self) -> Settings:
@@ -62,4 +70,8 @@ class Request:
 
     def record(self, settings: Settings, tokenizer: Tokenizer) -> dict[str, Any]:
         """The options that define a run with these settings, as JSON can hold them."""
-        return defining_options(self.reading) | described(tokenizer) | defining_options(settings)
+        options = defining_options(self.reading) | described(tokenizer) | defining_options(settings)
+        if self.reading.graph:
+            return options | {"directed": is_directed(self.location.data, self.reading)}
+        for_graphs = {name for name, each in declarations(Reading, Settings).items() if each.option.heading == GRAPHS}
+        return {name: value for name, value in options.items() if name not in for_graphs}

@@ -1,6 +1,5 @@
 """From trained matrices to `Vectors`."""
 
-from vecmill.corpus.dispersion import dispersion_of
 from vecmill.training import matrices
 from vecmill.training.backend import Matrices
 from vecmill.training.continuing import Continuation
@@ -11,7 +10,7 @@ from vecmill.vectors.vectors import Vectors
 
 
 def vectors_from(trained: Matrices, plan: Plan, continuation: Continuation | None, ranks: Ranks) -> Vectors:
-    dispersion = ranks.add_up(dispersion_of(plan.corpus.ids, plan.rows))
+    dispersion = ranks.add_up(plan.corpus.dispersion())
     if continuation:
         learned = continuation.finish(trained, dispersion, plan.offset)
     else:

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
-from vecmill.corpus.encoded import EncodedCorpus, encode
+from vecmill.corpus.encoded import EncodedCorpus
+from vecmill.corpus.reading import read_corpus
 from vecmill.errors import InputError, spelled
 from vecmill.options.settings import Settings
 from vecmill.training import format_1, former_reading
@@ -41,7 +42,8 @@ def run(
     def on_tokens(tokens: int) -> None:
         on_progress(Progress("reading", tokens, None, tokens / stopwatch.elapsed, None))
 
-    corpus = encode(request.source, settings, ranks.portion, on_tokens, known_to(request.earlier))
+    corpus = read_corpus(request.source, settings, ranks.portion, on_tokens, known_to(request.earlier))
+    settings = replace(settings, **corpus.chosen)
     _check_for_pairs(corpus, ranks)
     stopwatch.lap("read")
 
@@ -49,7 +51,7 @@ def run(
     if request.earlier:
         continuation = Continuation(request.earlier, corpus.vocabulary, weighs_earlier=not format_1.began(checkpoint))
     habits = None
-    if request.source.has_histories or (request.earlier and request.earlier.habits):
+    if request.source.has_histories or (request.earlier and request.earlier.habits and corpus.is_stored):
         is_former = checkpoint is not None and checkpoint.first_version <= former_reading.LAST_VERSION
         habits = HabitLearning(corpus, settings, ranks, request.earlier, may_withhold=not is_former)
     plan = _plan_for(habits.corpus_for_vectors if habits else corpus, settings, ranks.size, continuation, checkpoint)
@@ -81,6 +83,7 @@ def run(
         tokens_in_vocabulary=int(corpus.vocabulary.counts.sum()),
         loss=losses.of_each_epoch(),
         is_chance=is_chance,
+        graph=corpus.graph,
         groups=corpus.groups,
         rare=corpus.rare,
         taken_for=corpus.taken_for,

@@ -1,30 +1,16 @@
 """Random choices in compiled code: which tokens are trained on, and which words serve as negatives."""
 
-from typing import Any
-
 import numpy as np
 from numba import uint64
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.intrinsics import prefetch
-from vecmill.jit import compiled, helper
+from vecmill.jit import compiled
+from vecmill.randomness import below, random_bits
 from vecmill.training.schedule import Span
 
 _AHEAD = 32
-
-
-@helper
-def random_bits(seed: int, number: int) -> Any:
-    """A hash of a counter, whose upper 32 bits are sound. Unlike a generator's, no value waits for the last."""
-    mixed = (uint64(seed) * uint64(0xD1342543DE82EF95) + uint64(number)) * uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> uint64(32)) * uint64(0xD6E8FEB86659FD93)
-    return (mixed ^ mixed >> uint64(32)) * uint64(0xD6E8FEB86659FD93)
-
-
-@helper
-def below(limit: int, bits: Any) -> Any:
-    return (bits >> uint64(32)) * uint64(limit) >> uint64(32)
 
 
 class Subsampler:
@@ -36,7 +22,8 @@ class Subsampler:
 
     def fill(self, span: Span, words: Array, lines: Array) -> int:
         """Write the surviving words, and a rising number for each one's line. Return how many there are."""
-        kept = _subsample(self._corpus.ids, span.starts, span.ends, self._keep, span.seed, words, lines)
+        ids, starts, ends = self._corpus.passages(span.starts, span.ends, span.seed + 3)
+        kept = _subsample(ids, starts, ends, self._keep, span.seed, words, lines)
         if not self._corpus.is_ordered:
             _shuffle_lines(words[:kept], lines, span.seed + 1)
         return kept

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import BREAK, Array
-from vecmill.jit import compiled
+from vecmill.arrays import Array
 from vecmill.training.plan import Plan
 
 _PASSAGES_IN_A_ROUND = 32
@@ -45,12 +44,10 @@ def mixed_seed(seed: int, number: int) -> int:
 
 def epoch_span(plan: Plan, epoch: int, passage: int, rank: int = 0) -> Span:
     """The whole of one epoch. Its cuts differ from the other epochs', so no pair is always lost."""
-    ids, seed = plan.corpus.ids, mixed_seed(mixed_seed(plan.settings.seed, epoch), rank)
+    length, seed = plan.corpus.length, mixed_seed(mixed_seed(plan.settings.seed, epoch), rank)
     random = np.random.default_rng(seed)
-    cuts = np.arange(random.integers(1, passage + 1), len(ids), passage)
-    if not plan.corpus.is_ordered:
-        _move_to_breaks(cuts, ids)
-    cuts = np.unique(np.r_[0, cuts, len(ids)])
+    cuts = plan.corpus.allowed_cuts(np.arange(random.integers(1, passage + 1), length, passage))
+    cuts = np.unique(np.r_[0, cuts, length])
     order = random.permutation(len(cuts) - 1)
     first, last = (plan.learning_rate * (1 - k / plan.epochs) for k in (epoch, epoch + 1))
     return Span(cuts[:-1][order], cuts[1:][order], first, last, seed)
@@ -58,18 +55,8 @@ def epoch_span(plan: Plan, epoch: int, passage: int, rank: int = 0) -> Span:
 
 def passage_length(plan: Plan, round_tokens: int, longest: int) -> int:
     """Short enough that a small corpus is well shuffled, and that a round has several."""
-    length = min(len(plan.corpus.ids), round_tokens) // _PASSAGES_IN_A_ROUND
+    length = min(plan.corpus.length, round_tokens) // _PASSAGES_IN_A_ROUND
     return int(np.clip(length, _SHORTEST_PASSAGE, longest))
-
-
-@compiled
-def _move_to_breaks(cuts: Array, ids: Array) -> None:
-    at = 0
-    for k in range(len(cuts)):
-        at = max(at, cuts[k])
-        while at < len(ids) and ids[at] != BREAK:
-            at += 1
-        cuts[k] = at
 
 
 class Position(NamedTuple):

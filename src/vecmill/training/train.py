@@ -34,11 +34,11 @@ class _Arguments(Running, Corpus, Settings):
 
 @taking(_Arguments)
 def train(source: Any, **options: Any) -> Vectors:
-    """Learn a vector for each word or item of a corpus.
+    """Learn a vector for each word or item of a corpus, or for each node of a graph.
 
     Args:
         source: A file, a folder, a list of `Path`s, texts, token lists, a table, any iterator of texts, lists or
-            records, or a `Corpus`.
+            records, a `Corpus`, or a `Graph`.
         {options}
 
     Returns:

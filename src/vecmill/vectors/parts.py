@@ -28,6 +28,7 @@ class Run:
     tokens_in_vocabulary: int
     loss: list[float]  # per pair of centre and context, for each epoch
     is_chance: bool = False  # whether the tokens follow each other only as they would in a shuffle
+    graph: str | None = None  # for nodes, a fingerprint of the edges and of which were held out
     # Of this run and of those that it went on from: fingerprints of the groups of events, and of the rare keys.
     groups: Array | None = field(default=None, compare=False, repr=False)
     rare: RareCounts = field(default=NO_RARE_COUNTS, compare=False, repr=False)

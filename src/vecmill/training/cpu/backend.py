@@ -44,7 +44,7 @@ class LockFree:
         self._kernel = kernel_for(self._shape)
         self._limit = np.float32(step_limit(settings.dim))
         self._offset = np.float32(plan.offset)
-        panels = len(plan.corpus.ids) / 4  # if subsampling keeps half
+        panels = plan.corpus.length / 4  # if subsampling keeps half
         between_samples = int(np.clip(panels / _LOSS_SAMPLES, 1, 255))
         self._loss_every = between_samples | 1  # odd, so that it visits every place in a tile
         self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)

@@ -43,7 +43,7 @@ class Copies(NamedTuple):
 
 def _layout(plan: Plan) -> tuple[int, int]:
     """The number of shards, and the tokens that each trains between two merges."""
-    tokens = len(plan.corpus.ids)
+    tokens = plan.corpus.length
     slowness = max(plan.cost, 1) ** 0.5
     length = np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness
     shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * length)), 1, MOST_SHARDS))

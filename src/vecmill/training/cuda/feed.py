@@ -35,7 +35,7 @@ class Feed:
         self._aliases = torch.tensor(aliases_for(plan.negative_chances).astype(np.int64), device=device)
         self._copier = torch.cuda.Stream(device) if device.type == "cuda" else None
         self._resident = None
-        if (ids := plan.corpus.ids).nbytes <= room:
+        if plan.corpus.is_stored and (ids := plan.corpus.ids).nbytes <= room:
             self._resident = torch.empty(len(ids), dtype=torch.int32, device=device)
             for first in range(0, len(ids), _UPLOAD_TOKENS):
                 part = slice(first, first + _UPLOAD_TOKENS)
@@ -60,8 +60,9 @@ class Feed:
         shape, passages, offsets = self._shape, len(span.starts), np.r_[0, np.cumsum(span.ends - span.starts)]
         ids, starts, tokens = self._resident, span.starts, int(offsets[-1])
         if ids is None:
-            cuts = zip(span.starts.tolist(), span.ends.tolist(), strict=True)
-            ids, starts = self._upload([self._corpus.ids[start:end] for start, end in cuts], torch.int32), offsets
+            on_host, starts, ends = self._corpus.passages(span.starts, span.ends, span.seed + 3)
+            cuts = zip(starts.tolist(), ends.tolist(), strict=True)
+            ids, starts = self._upload([on_host[start:end] for start, end in cuts], torch.int32), offsets
         source = ids, self._upload([starts], torch.int64), self._upload([offsets], torch.int64), self._keep, span.seed
 
         kept, words, lines = self._new(passages + 1).zero_(), self._new(tokens + 1), self._new(tokens + 1)

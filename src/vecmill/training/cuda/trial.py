@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from vecmill.arrays import BREAK, Array
+from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.corpus.vocabulary import Vocabulary
 from vecmill.errors import TrainingError
 from vecmill.training.cuda.backend import CudaBackend
@@ -55,7 +56,7 @@ def _tiny_plan(plan: Plan) -> Plan:
     words = np.random.default_rng(0).integers(_ROWS, size=sum(_LINE_LENGTHS), dtype=np.int32)
     vocabulary = Vocabulary(list(map(str, range(_ROWS))), np.bincount(words, minlength=_ROWS))
     ids = np.insert(words, np.cumsum(_LINE_LENGTHS), BREAK)
-    corpus = replace(plan.corpus, ids=ids, vocabulary=vocabulary, tokens=len(words), is_ordered=True)
+    corpus = EncodedCorpus(ids, vocabulary, len(words), plan.corpus.tokenizer, None, is_ordered=True, ids_checksum=0)
     return replace(make_plan(corpus, replace(plan.settings, subsample=0, epochs=1)), offset=plan.offset)
 
 

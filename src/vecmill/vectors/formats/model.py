@@ -23,7 +23,7 @@ VERSION = 3
 _MARK = b'"vecmill":"{\\"kind\\": \\"model\\"'
 _TOKENIZER_FIELDS = "name", "keep_case", "simplify_chinese", "language", "version"
 PAIR_TENSORS = "pair_starts", "pair_rows", "pair_counts", "pair_totals"
-_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance"
+_RUN_FIELDS = "settings", "tokens", "tokens_in_vocabulary", "loss", "is_chance", "graph"
 
 
 def outputs(path: Path) -> Outputs:
