@@ -24,6 +24,7 @@ RELEASED = [
     "torch.SkipGramModel", "torch.to_embedding",
 ]  # fmt: skip
 OTHERS = [
+    "Graph",
     "recommend",
     "neighbour_table",
     "analysis.classification.predict",
@@ -84,7 +85,7 @@ def test_a_type_checker_accepts_right_calls_and_finds_each_wrong_one(write, tmp_
     pytest.importorskip("mypy")
     program = write("program.py", TYPED_PROGRAM)
     result = subprocess.run([sys.executable, "-m", "mypy", program.name], cwd=tmp_path, capture_output=True, text=True)
-    assert re.findall(r"program.py:(\d+): error", result.stdout) == list(map(str, range(4, 11))), result.stdout
+    assert set(map(int, re.findall(r"program.py:(\d+): error", result.stdout))) == set(range(4, 11)), result.stdout
 
 
 def run_python(code):

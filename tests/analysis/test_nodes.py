@@ -85,6 +85,11 @@ def test_tables_of_labels_as_people_have_them(nodes, write, content):
     assert read_node_labels(write("labels.csv", content), nodes)[1:] == ({"5": ["Red", "blue"], "9": ["Red"]}, 3)
 
 
+def test_a_numbered_label_after_a_tab_stays_whole(nodes, write):
+    table = write("labels.tsv", "5\tCluster 1\n9\tCluster 2\n")
+    assert read_node_labels(table, nodes).of_key == {"5": ["Cluster 1"], "9": ["Cluster 2"]}
+
+
 def test_a_picture_has_a_colour_and_a_line_in_its_legend_for_each_label(nodes):
     labels = {node: team.replace("team 3", "$^$") for node, team in TEAMS.items() if node}
     figure = vecmill.plot(nodes, colour_by=labels)

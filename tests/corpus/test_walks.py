@@ -78,6 +78,15 @@ def test_an_epoch_has_every_walk_whole_and_the_next_has_fresh_ones():
     assert len(set(map(tuple, np.r_[first, second]))) == 400
 
 
+@pytest.mark.parametrize(
+    ("options", "rate"),
+    [({}, 0.025), ({"walks": 75}, 0.05), ({"walks": 75, "epochs": 4}, 0.025), ({"reproducible": True}, 0.05)],
+)
+def test_the_rate_makes_up_for_few_walks_and_for_merged_shards(options, rate):
+    settings = Request.of(PLAIN, {"graph": True, **options}).settings()
+    assert make_plan(corpus_of(PLAIN, **options), settings).learning_rate == rate
+
+
 def test_ranks_share_out_the_walks():
     parts = [corpus_of(PLAIN, Portion(rank, 3, lambda value: [value]), walks=4) for rank in range(3)]
     assert Counter(walk[0] for part in parts for walk in walks_in(part)) == dict.fromkeys("abcde", 4)

@@ -59,6 +59,7 @@ def read(data, **options):
         ("1,2\n2,3\n3,2\n2,3\n2,3\n3,4\n4,3\n", WEIGHTED),
         ("Ann Lee,Bo\nBo,Cy\n", NAMED),
         ("Ann Lee\tBo\nBo\tCy\n", NAMED),
+        ("Ann\tRoom 1\nBo\tRoom 2\n", {("Ann", "Room 1"): 1, ("Bo", "Room 2"): 1}),
         ("Node 1, Node 2\nAnn Lee, Bo\nBo, Cy\n", NAMED),
         ('"from" "to"\n"1" "Ann Lee" "Bo"\n"2" "Bo" "Cy"\n', NAMED),
         ("head,relation,tail\nAnn Lee,knows,Bo\nBo,likes,Cy\n", NAMED),

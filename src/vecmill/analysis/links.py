@@ -18,6 +18,7 @@ from vecmill.vectors.parts import Run
 from vecmill.vectors.vectors import Vectors
 
 _MOST_LINKS = 100_000  # beyond these, a sample is scored
+_COSINE_WEIGHT = 8  # beside the logarithms of the counts; on eight graphs, 6 and 12 do as well within 0.3
 _FEWEST_OTHERS = 10_000
 
 
@@ -45,7 +46,13 @@ def link_scores(vectors: Vectors, edges: Split) -> dict[str, dict[str, float]]:
     cosines = np.einsum("ij,ij->i", unit_rows(vectors.matrix[rows[firsts]]), unit_rows(vectors.matrix[rows[seconds]]))
     cosines *= np.minimum(rows[firsts], rows[seconds]) >= 0
     degrees = np.diff(graph.starts)
-    methods = {"model": cosines, "common neighbours": common, "product of degrees": degrees[firsts] * degrees[seconds]}
+    visits = np.where(rows >= 0, 1 if vectors.counts is None else vectors.counts[rows], 1)
+    methods = {
+        "model": _COSINE_WEIGHT * cosines + np.log(visits[firsts]) + np.log(visits[seconds]),
+        "its cosine alone": cosines,
+        "common neighbours": common,
+        "product of degrees": degrees[firsts] * degrees[seconds],
+    }
     return {name: _area_under_curve(scores[: len(links)], scores[len(links) :]) for name, scores in methods.items()}
 
 

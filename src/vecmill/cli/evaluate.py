@@ -68,6 +68,7 @@ def _show_nodes(scores: list["NodeScore"], as_json: bool) -> None:
         if not as_json:
             _show_node_table(score)
         firsts = {name: next(iter(figures.values())) for name, figures in score.methods.items()}
+        firsts.pop("its cosine alone", None)  # no baseline
         if (winner := max(firsts, key=firsts.__getitem__)) != "model":
             note(f"warning: the baseline {winner} beats the model by {firsts[winner] - score.score:.1f}.")
 

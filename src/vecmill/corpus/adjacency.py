@@ -18,6 +18,7 @@ from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled, helper
 from vecmill.randomness import below, random_bits
 
+_WHOLE = 2**32 - 1
 _ABREAST = 32  # walks that take each step together, so that none waits for memory alone
 _FEWEST_TRIES = 16  # beyond these, or its degree, it is quicker to weigh all of a node's neighbours
 
@@ -27,7 +28,7 @@ class Adjacency(NamedTuple):
 
     starts: Array
     neighbours: Array
-    cumulative: Array  # the share of the node's weight up to and with each; empty if all weigh the same
+    cumulative: Array  # the share of the node's weight up to and with each, of _WHOLE; empty if all weigh the same
 
 
 def adjacency_of(edges: Edges) -> Adjacency:
@@ -36,7 +37,7 @@ def adjacency_of(edges: Edges) -> Adjacency:
     graph = Adjacency(
         np.zeros(len(edges.keys) + 1, np.int64),
         np.empty(entries, np.int32),
-        np.empty(entries if len(weights) else 0, np.float32),
+        np.empty(entries if len(weights) else 0, np.uint32),
     )
     _fill(graph, edges.codes, weights, edges.is_directed)
     return graph
@@ -60,17 +61,18 @@ def _fill(graph: Adjacency, codes: Array, weights: Array, is_directed: bool) -> 
             graph.neighbours[places[node]] = other
             if len(weights):
                 so_far[node] += weights[k]
-                graph.cumulative[places[node]] = so_far[node] / totals[node]
+                graph.cumulative[places[node]] = so_far[node] / totals[node] * _WHOLE
             places[node] += 1
 
 
 @helper
-def _search(values: Array, first: int, end: int, value: Any) -> int:
+def _search(values: Array, first: Any, end: int, value: Any) -> int:
     """The first place whose value is no less, or else the last. Without branches, which would be mispredicted."""
     count = end - first
     while count > 1:
         half = count >> 1
-        first += half * (values[uint64(first + half - 1)] < value)
+        is_less = (np.int64(values[uint64(first + half - 1)]) - value) >> 63  # all ones, or all zeros
+        first += half & is_less
         count -= half
     return first
 
@@ -94,7 +96,7 @@ def _uniform(bits: Any) -> float:
 def _draw(graph: Adjacency, first: int, end: int, bits: Any) -> Any:
     """The place of an edge, by its weight."""
     if len(graph.cumulative):
-        return _search(graph.cumulative, first, end, _uniform(bits))
+        return _search(graph.cumulative, first, end, np.int64(bits >> uint64(32)))
     return first + np.int64(below(end - first, bits))
 
 
@@ -102,7 +104,7 @@ def _draw(graph: Adjacency, first: int, end: int, bits: Any) -> Any:
 def _share(graph: Adjacency, place: int, first: int, end: int) -> float:
     """An edge's share of its node's weight."""
     if len(graph.cumulative):
-        return graph.cumulative[place] - (graph.cumulative[place - 1] if place > first else 0.0)
+        return (float(graph.cumulative[place]) - (graph.cumulative[place - 1] if place > first else 0.0)) / _WHOLE
     return 1 / (end - first)
 
 
@@ -138,6 +140,15 @@ def _biased_step(graph: Adjacency, before: int, node: int, back: float, outward:
     return chosen
 
 
+@helper
+def _prefetch_edges(graph: Adjacency, node: int) -> None:
+    """The first, the middle and the last, which for most nodes is all."""
+    first, end = graph.starts[uint64(node)], graph.starts[uint64(node + 1)]
+    for place in (first, (first + end) >> 1, end - 1):
+        prefetch(graph.neighbours, place, False)
+        prefetch(graph.cumulative, place if len(graph.cumulative) else 0, False)
+
+
 @compiled
 def fill_walks(graph: Adjacency, origins: Array, p: float, q: float, seed: int, walks: Array) -> None:
     """A row of nodes for each origin. BREAK fills the last column, and all after a dead end."""
@@ -148,6 +159,8 @@ def fill_walks(graph: Adjacency, origins: Array, p: float, q: float, seed: int, 
         for k in range(len(group)):
             group[k, 0], group[k, length] = origins[top + k], BREAK
         for step in range(1, length):
+            for k in range(len(group) if is_biased or len(graph.cumulative) else 0):
+                _prefetch_edges(graph, max(group[k, uint64(step - 1)], 0))
             for k in range(len(group)):
                 node, bits = group[k, uint64(step - 1)], random_bits(seed, (top + k) * length + step)
                 if node == BREAK or graph.starts[uint64(node)] == graph.starts[uint64(node + 1)]:

@@ -49,39 +49,40 @@ def ends_of(codes: Array) -> tuple[Array, Array]:
 
 
 def read_edges(source: EdgeSource, on_rows: Callable[[int], None] = lambda _: None) -> Edges:
-    index, rows = StringIndex(), 0
-    index.add(pack(node.strip() for node in source.nodes()))
-    pairs, weights = [], []
-    for batch in source.edges():
-        pairs.append([index.add(from_arrow(cells, _NO_BREAKS)) for cells in (batch.sources, batch.targets)])
-        weights += [] if batch.weights is None else [batch.weights]
-        rows += len(batch.sources)
-        on_rows(rows)
-    written = _as_ids(index.strings(1).decode(), source.name)
-    keys = sorted(set(written))
-    ordered = StringIndex()
-    ordered.add(pack(keys))
-    numbers = ordered.find(pack(["\n", *written])) - 1  # the newline comes first in every index
-    codes, end = np.empty(rows, np.int64), rows
-    while pairs:  # each is freed as it is used
-        sources, targets = pairs.pop()
-        codes[end - len(sources) : end] = codes_of(numbers[sources], numbers[targets], source.is_directed)
-        end -= len(sources)
-    edges = _merged(Edges(keys, codes, np.concatenate(weights) if weights else None, source.is_directed))
+    edges = _merged(_as_listed(source, on_rows))
     if not len(edges.codes):
         raise InputError(f"{source.name} holds no edges between two nodes. Give a source and a target in each row.")
     return edges
 
 
+def _as_listed(source: EdgeSource, on_rows: Callable[[int], None]) -> Edges:
+    index, rows = StringIndex(), 0
+    index.add(pack(node.strip() for node in source.nodes()))
+    sources, targets, weights = bytearray(), bytearray(), bytearray()  # many small arrays would never be given back
+    for batch in source.edges():
+        sources += index.add(from_arrow(batch.sources, _NO_BREAKS)).tobytes()
+        targets += index.add(from_arrow(batch.targets, _NO_BREAKS)).tobytes()
+        weights += b"" if batch.weights is None else batch.weights.tobytes()
+        rows += len(batch.sources)
+        on_rows(rows)
+    written = _as_ids(index.strings(1).decode(), source.name)
+    keys = sorted(dict.fromkeys(written))
+    number_of = dict(zip(keys, range(len(keys)), strict=True))
+    numbers = np.array([-1, *map(number_of.get, written)], np.int32)  # the newline comes first in every index
+    firsts, seconds = (numbers[np.frombuffer(column, np.int32)] for column in (sources, targets))
+    codes = codes_of(firsts, seconds, source.is_directed)
+    return Edges(keys, codes, np.frombuffer(weights) if weights else None, source.is_directed)
+
+
 def _as_ids(keys: list[str], name: str) -> list[str]:
     """As they were written, but where all are whole numbers, 7.0 is 7."""
-    if not all(key in NULLS_AMONG_NUMBERS or _WHOLE.fullmatch(key) for key in keys):
+    if all(map(str.isdigit, keys)) or not all(key in NULLS_AMONG_NUMBERS or _WHOLE.fullmatch(key) for key in keys):
         return keys
     if null := next((key for key in keys if key in NULLS_AMONG_NUMBERS), None):
         raise InputError(
             f"{name} has a row with {quoted(null)} in the place of a node. Add the node, or remove the row."
         )
-    return [key if key.isdigit() else without_point(key) for key in keys]
+    return list(map(without_point, keys))
 
 
 def _merged(edges: Edges) -> Edges:

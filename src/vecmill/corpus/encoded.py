@@ -47,6 +47,7 @@ class EncodedCorpus:
     opens_group: Array | None = None  # for each sequence of the whole table, whether it is its group's first
     taken_for: str = ""  # what the files were
     chosen: dict[str, Any] = field(default_factory=dict)  # settings that were fitted to the data as it was read
+    rate_factor: float = 1  # on the default learning rate
     graph: str | None = None  # the fingerprint of a graph, with its held-out links and without
 
     is_stored: ClassVar[bool] = True  # or else `ids` is empty, and `passages` makes them as they are needed

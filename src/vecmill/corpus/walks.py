@@ -12,7 +12,7 @@ from vecmill.corpus.adjacency import Adjacency, adjacency_of, fill_walks
 from vecmill.corpus.edges import Split, read_edges, split
 from vecmill.corpus.encoded import EncodedCorpus
 from vecmill.corpus.portion import Portion
-from vecmill.corpus.vocabulary import Vocabulary, ranked
+from vecmill.corpus.vocabulary import ranked
 from vecmill.errors import InputError, plural, spelled
 from vecmill.jit import compiled
 from vecmill.options.settings import Settings
@@ -20,8 +20,11 @@ from vecmill.sources.edges import EdgeSource
 
 _TRIAL_TOKENS = 1 << 18  # at least, to tell how often each node is visited
 _TOKENS_AT_ONCE = 1 << 16
-_FEWEST_WALKS, _USUAL_WALKS, _MOST_WALKS = 10, 20, 1000
-_FEWEST_TOKENS, _TOKEN_BUDGET = 2e6, 2e8
+# Measured on ten labelled graphs of 1,000 to 38,000 nodes. The largest gain nothing from more than 10 walks.
+_FEWEST_WALKS, _USUAL_WALKS, _MOST_WALKS = 10, 30, 300
+_FEWEST_TOKENS, _TOKEN_BUDGET = 6e6, 3e7
+_RATE_FACTOR = 0.38  # of the rate for text, which loses up to 2.7 of micro F1
+_MERGED_FACTOR = 2  # where copies are trained apart, merging averages them. At 1, BlogCatalog loses 3.7 on 16 shards
 
 
 class Walker(NamedTuple):
@@ -108,7 +111,9 @@ def walk(source: EdgeSource, settings: Settings, portion: Portion, on_rows: Call
     origins = np.random.default_rng(settings.seed).permutation(len(keys))
     walker = Walker(adjacency_of(edges.kept), origins, settings)
     visits = walker.mean_visits()
-    walks = settings.walks or _walks_for(visits.sum())
+    enough = _walks_for(visits.sum())
+    walks = settings.walks or enough
+    shortfall = max(enough / (walks * (settings.epochs or 1)), 1)  # fewer walks must each teach more
     counts = np.diff(np.rint(np.cumsum(visits * walks)), prepend=0).astype(np.int64).clip(1)  # rounded to keep the sum
     frequent = int(np.count_nonzero(counts >= settings.min_count))
     if frequent < 2:
@@ -125,14 +130,15 @@ def walk(source: EdgeSource, settings: Settings, portion: Portion, on_rows: Call
         ids_checksum=int(edges.fingerprint.replace("-", ""), 16),
         taken_for=_described(edges, source),
         chosen={"walks": walks},
+        rate_factor=min(_RATE_FACTOR * shortfall**0.5, 1) * (_MERGED_FACTOR if settings.reproducible else 1),
         graph=edges.fingerprint,
         walker=walker,
         numbers=range(total * portion.number // portion.of, total * (portion.number + 1) // portion.of),
-        rows=_rows_of(vocabulary, order, len(keys)),
+        rows=_rows_of(order, len(keys)),
     )
 
 
-def _rows_of(vocabulary: Vocabulary, order: Array, nodes: int) -> Array:
+def _rows_of(order: Array, nodes: int) -> Array:
     rows = np.full(nodes + 1, UNKNOWN, np.int32)
-    rows[order], rows[BREAK] = np.arange(len(vocabulary.keys)), BREAK
+    rows[order], rows[BREAK] = np.arange(len(order)), BREAK
     return rows

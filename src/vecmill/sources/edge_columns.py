@@ -113,12 +113,20 @@ def edge_batches(table: Table, columns: EdgeColumns) -> Iterator[EdgeBatch]:
         ]
         rows = _Rows(table.name, done, texts)
         done += len(texts[0])
-        is_empty = np.array([pc.equal(cells, "").to_numpy(zero_copy_only=False) for cells in texts])
-        is_header = pc.and_(pc.equal(texts[0], names[0]), pc.equal(texts[1], names[1]))  # of files that were joined
-        is_edge = ~is_empty.all(0) & ~(is_header.to_numpy(zero_copy_only=False) & (not names[0].isdigit()))
+        is_empty = np.array([_equals(cells, "") for cells in texts])
+        is_edge = np.logical_not(is_empty.all(0))
+        if not names[0].isdigit():  # files that were joined repeat their header
+            is_edge &= ~(_equals(texts[0], names[0]) & _equals(texts[1], names[1]))
         rows.refuse(is_edge & is_empty[:2].any(0), "has only one node. Add the other, or remove the row")
         weights = rows.weights(is_edge, has_decimal_commas)[is_edge] if columns.weight else None
-        yield EdgeBatch(texts[0].filter(is_edge), texts[1].filter(is_edge), weights)
+        sources, targets = (cells if is_edge.all() else cells.filter(is_edge) for cells in texts[:2])
+        yield EdgeBatch(sources, targets, weights)
+
+
+def _equals(cells: pa.Array, text: str) -> Array:
+    """Not by `equal` and `to_numpy`, for which Arrow imports pandas. That takes as long as a small graph's training."""
+    is_equal = np.from_dlpack(pc.binary_length(cells)) == len(text.encode())
+    return is_equal & (np.from_dlpack(pc.find_substring(cells, text)) == 0) if is_equal.any() else is_equal
 
 
 def doubting_first_row(batches: Iterator[EdgeBatch], table: str) -> Iterator[EdgeBatch]:
@@ -128,10 +136,10 @@ def doubting_first_row(batches: Iterator[EdgeBatch], table: str) -> Iterator[Edg
     for batch in batches:
         names = names or [*batch.sources[:1].to_pylist(), *batch.targets[:1].to_pylist()]
         rows += len(batch.sources)
-        if names and uses <= 2:
-            uses += sum(pc.sum(pc.equal(cells, name)).as_py() or 0 for cells in batch[:2] for name in names)
+        if names and uses <= 2 and not are_numbers(names):
+            uses += sum(int(_equals(cells, name).sum()) for cells in batch[:2] for name in names)
         yield batch
-    if uses == 2 and rows >= _MANY_ROWS and not are_numbers(names):
+    if uses == 2 and rows >= _MANY_ROWS:
         warn(
             f"the first row of {table} was taken for an edge, though {listed(names)} come nowhere else. "
             f"If it is a header, give those to {spelled('source_column')} and {spelled('target_column')}."
@@ -156,8 +164,9 @@ class _Rows(NamedTuple):
 
     def weights(self, is_edge: Array, has_decimal_commas: bool) -> Array:
         cells = pc.replace_substring(self.cells[2], ",", ".") if has_decimal_commas else self.cells[2]
-        sound = pc.if_else(pc.match_substring_regex(cells, _WEIGHT), cells, "nan")
-        weights = sound.cast(pa.float64()).to_numpy()
+        is_number = pc.match_substring_regex(cells, _WEIGHT)
+        numbers = pc.if_else(is_number, cells, "nan") if is_number.false_count else cells
+        weights = np.from_dlpack(numbers.cast(pa.float64()))
         self.refuse(
             is_edge & ~np.isfinite(weights),
             f"needs a weight of 0 or more. Mend it, or give {spelled('weight_column', 'none')}",

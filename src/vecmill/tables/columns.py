@@ -17,7 +17,8 @@ def as_text(cells: pa.Array, what: str) -> pa.Array:
     try:
         if pa.types.is_floating(cells.type):
             cells = floats_as_ids(cells, what)
-        return cells.cast(pa.large_string()).fill_null("")
+        texts = cells.cast(pa.large_string())
+        return texts.fill_null("") if texts.null_count else texts
     except pa.ArrowException as error:
         raise InputError(
             f"{what} holds {cells.type} values, which cannot be read as text. Choose another column."

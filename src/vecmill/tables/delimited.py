@@ -141,5 +141,5 @@ def batches_in(stream: Input, layout: Layout) -> Iterator[pa.RecordBatch]:
     above = stream.head.splitlines(keepends=True)[: layout.lines_above]
     stream.read(sum(map(len, above)))
     rows = _Rows(stream, layout)
-    yield pa.RecordBatch.from_pylist([], rows.schema)
+    yield pa.record_batch([pa.nulls(0, pa.string())] * len(rows.schema), schema=rows.schema)
     yield from filter(len, rows)

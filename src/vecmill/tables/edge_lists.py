@@ -34,7 +34,8 @@ _SET_OFF_COMMENT = re.compile(rb"^[ \t]*[#%]+(?:[ \t].*)?$", re.MULTILINE)
 _MARKED_ID = re.compile(rb'^(?![#%]+\s)[^\s,;]+(?:[ \t]+|[,;] ?)"?[#%]\w|^[#%]\w[^,;\s]*[,;]', re.MULTILINE)
 _MATRIX_MARKET = re.compile(rb"\A(%%MatrixMarket.*\n(?:%.*\n|\n)*).*")  # then comes the matrix's size
 _ATTRIBUTES = re.compile(rb"[ \t]\{(?:.*?'weight': (?:np\.\w+\()?([^,})]+))?.*\}$", re.MULTILINE)  # of networkx
-_PLAIN_LINE = re.compile(rf"\s*[^\s,;]+\s+[^\s,;]+(\s+{NUMBER.pattern})*\s*")
+_NUMBERED_NAME = r"[^\t]+\t[^\d\s]+( \d+)+$"  # after a tab, "Cluster 3" is one cell
+_PLAIN_LINE = re.compile(rf"(?!{_NUMBERED_NAME})\s*[^\s,;]+\s+[^\s,;]+(\s+{NUMBER.pattern})*\s*")
 _PADDING = re.compile(rb"^[ \t]+|[ \t]+$", re.MULTILINE)
 _GAP = regex.compile(rb'"[^"\n]*"(*SKIP)(*FAIL)|[ \t]+')
 

@@ -83,7 +83,7 @@ def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier
     epochs = settings.epochs or _epochs_for(earlier_tokens + corpus.tokens)
     subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
     window = settings.window or WORD_WINDOW
-    rate = settings.learning_rate or rate_for(_base_rate(ranks), window, settings.negatives)
+    rate = settings.learning_rate or rate_for(corpus.rate_factor * _base_rate(ranks), window, settings.negatives)
     threads = settings.threads or usable_cores()
     chosen = replace(
         settings,

@@ -11,12 +11,14 @@ def why_nothing_was_learned(run: Run) -> str | None:
     if run.settings.get("start_from"):  # sound vectors may fit a little new text badly
         return None
     floor = ignorant_loss(run.settings["negatives"])
-    if run.loss[-1] > (1 - LEAST_GAIN) * floor:
-        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else f"Raise {spelled('epochs')} or"
+    # In a dense graph a walk soon forgets where it was, so even the best vectors gain little.
+    if run.loss[-1] > (1 if run.graph else 1 - LEAST_GAIN) * floor:
+        more, what = ("walks", "the edges mean") if run.graph else ("epochs", "the order of the words means")
+        change = "Lower" if (run.settings.get("learning_rate") or 0) > RISKY_RATE else f"Raise {spelled(more)} or"
         return (
             f"the loss hardly fell: it ended at {run.loss[-1]:.2f}, "
             f"and a model that knows nothing reaches {floor:.2f}. "
-            f"{change} {spelled('learning_rate')}, and check that the order of the words means something."
+            f"{change} {spelled('learning_rate')}, and check that {what} something."
         )
     if run.is_chance:
         return (
