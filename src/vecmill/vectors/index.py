@@ -13,7 +13,8 @@ from vecmill.options.limits import checked_number
 FEWEST_KEYS, FEWEST_PRODUCTS = 100_000, 10**10  # below either, building an index saves little
 _SAMPLED_QUERIES, _MOST_RESCORED = 1000, 100
 _MARGIN = 0.2  # of the misses that are allowed, since a sample is only a sample
-_TRAINING_ROWS_PER_LIST, _ROWS_AT_ONCE = 40, 1 << 16
+_TRAINING_ROWS_PER_LIST, _ROWS_AT_ONCE = 32, 1 << 16
+_ROWS_PER_LIST, _MOST_LISTS = 170, 6  # times the root of the rows. With 2, a million items take four times the probes
 
 
 def is_worth_an_index(keys: int, queries: int, recall: float) -> bool:
@@ -42,15 +43,22 @@ class Index:
 
     def __init__(self, rows: Array, vectors_of: Callable[[Array], Array]) -> None:
         self._faiss = faiss = require("faiss", "index", "An index")
-        self._rows, self._lists = np.r_[rows, -1], round(2 * math.sqrt(len(rows)))
-        sample = _even(vectors_of(rows[:: len(rows) // (_TRAINING_ROWS_PER_LIST * self._lists) + 1]))
+        self._rows, self._lists = (
+            np.r_[rows, -1],
+            math.ceil(min(len(rows) / _ROWS_PER_LIST, _MOST_LISTS * math.sqrt(len(rows)))),
+        )
+        parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+        # The lists are fitted to the longest rows, which are found most often. Equal ones come in no order.
+        lengths = np.concatenate([np.linalg.norm(vectors_of(part), axis=1) for part in parts]).round(3)
+        longest = np.lexsort((np.random.default_rng(0).random(len(rows)), -lengths))
+        sample = _even(vectors_of(rows[longest[: _TRAINING_ROWS_PER_LIST * self._lists]]))
         dim = sample.shape[1]
         self._index = faiss.index_factory(dim, f"IVF{self._lists},PQ{dim // 2}x4fsr,RFlat", faiss.METRIC_INNER_PRODUCT)
         self._lists_index = faiss.extract_index_ivf(self._index)
         self._lists_index.cp.min_points_per_centroid = 1  # or it prints a warning
         self._index.train(sample)
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            self._index.add(_even(vectors_of(rows[first : first + _ROWS_AT_ONCE])))
+        for part in parts:
+            self._index.add(_even(vectors_of(part)))
 
     def search(self, queries: Array, k: int) -> tuple[Array, FloatArray]:
         """The rows and their products, the largest first; -1 where too few were found. It uses one thread."""
