@@ -21,14 +21,18 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder, command):
     names = {}
+    if page.name == "other-tools.md":
+        pytest.importorskip("spacy")
     for language, code in examples(page):
         if language == "python":
             exec(code, names)
             continue
         for line in code.splitlines():
             program, *arguments = shlex.split(line, comments=True)
-            assert program == "vecmill"
-            command(*arguments)
+            if program == "vecmill":
+                command(*arguments)
+            else:
+                subprocess.run([sys.executable, "-m", program, *arguments], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -11,7 +11,7 @@ from vecmill.extras import install_command
 EXTRAS = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 
 
-@pytest.mark.parametrize("extra", ["plot", "sklearn", "torch", "nltk", "japanese"])
+@pytest.mark.parametrize("extra", ["plot", "sklearn", "torch", "nltk", "japanese", "gensim"])
 def test_the_command_installs_the_extras_own_libraries_into_this_python(extra):
     with pytest.raises(MissingExtraError) as raised:
         require("no_such_library", extra, "this")

@@ -53,10 +53,10 @@ class LearnedNothingWarning(VecmillWarning):
 
 
 def warn(message: str, category: type[VecmillWarning] = VecmillWarning) -> None:
-    """The warning points at the caller's own line, however deep in the package it arose."""
+    """The warning points at the caller's own line, however deep in the package, or in gensim, it arose."""
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__name__", "").startswith("vecmill."):
+    while frame and frame.f_globals.get("__name__", "").startswith(("vecmill.", "gensim.")):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
 

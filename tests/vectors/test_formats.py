@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import vecmill
 from vecmill.errors import InputError, VecmillWarning
 from vecmill.vectors.formats import word2vec_reader
-from vecmill.vectors.formats.registry import FORMATS
+from vecmill.vectors.formats.registry import WRITTEN
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TEA, JAM = struct.pack("<2f", 1, 0.5), struct.pack("<2f", -1, 0.25)
@@ -117,7 +117,6 @@ def test_a_repeated_or_cut_key_loads_with_a_warning(write):
         (b"2 1\ntea " + TEA + b"jam " + JAM, "row 2 .* wrong width"),
         (b"2 2\ntea " + TEA + b"jam " + JAM[:5], "row 2 .* cut off"),
         (pickle.dumps({"a": 1}), "pickle.*save_word2vec_format"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", r"fastText model.*\.vec"),
         (safetensors.numpy.save({"x": np.zeros(1)}), "not a vecmill model"),
         ("plain words, no numbers", "not a vector file"),
         ("", "not a vector file"),
@@ -255,9 +254,12 @@ def test_a_name_that_promises_another_format_is_refused(model, tmp_path):
         model.save(tmp_path / "vectors.NPY")
 
 
-@pytest.mark.parametrize("format", FORMATS, ids=lambda format: format.name)
+FILE_FORMATS = [format for format in WRITTEN if not format.is_folder]
+
+
+@pytest.mark.parametrize("format", FILE_FORMATS, ids=lambda format: format.name)
 def test_every_format_replaces_its_own_files_and_no_other_formats(model, tmp_path, format):
-    for other in FORMATS:
+    for other in FILE_FORMATS:
         model.save(path := tmp_path / other.name, other.name)
         if other is format:
             model.save(path, format.name)

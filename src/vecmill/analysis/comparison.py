@@ -1,6 +1,7 @@
 """Which keys changed their meaning between two models."""
 
 import itertools
+from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from vecmill.arrays import Array, FloatArray, unit_rows
 from vecmill.errors import InputError, spelled
-from vecmill.vectors.parts import Subwords
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 ANCHORS = 5000  # the most frequent shared keys, on which the rotation is fitted
@@ -70,7 +70,7 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
         Shift(key, shift, surprise > threshold, surprise)
         for key, shift, surprise in zip(keys, shifts[order].tolist(), surprises[order].tolist(), strict=True)
     ]
-    subwords = second.subwords and Subwords(second.subwords.ngrams, second.subwords.matrix @ rotation)
+    subwords = second.subwords and replace(second.subwords, matrix=second.subwords.matrix @ rotation)
     aligned = Vectors(
         second.keys,
         second.matrix @ rotation,

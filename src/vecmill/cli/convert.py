@@ -6,10 +6,10 @@ from typer import Argument, Option
 from vecmill.cli.common import Encoding, Force, Labels, Limit, Model, load
 from vecmill.cli.output import note
 from vecmill.errors import plural
-from vecmill.vectors.formats.registry import FORMATS
+from vecmill.vectors.formats.registry import WRITTEN
 
-_NAMES = ", ".join(format.name for format in FORMATS)
-_SUFFIXES = ", ".join(f"{' or '.join(format.suffixes)} ({format.name})" for format in FORMATS if format.suffixes)
+_NAMES = ", ".join(format.name for format in WRITTEN)
+_SUFFIXES = ", ".join(f"{' or '.join(format.suffixes)} ({format.name})" for format in WRITTEN if format.suffixes)
 
 
 def convert(

@@ -14,7 +14,7 @@ def info(model: Model, limit: Limit = None, encoding: Encoding = None, as_json: 
     if vectors.tokenizer.phrases:
         facts["phrase_count"] = len(vectors.tokenizer.phrases)
     if vectors.subwords:
-        facts["ngram_count"] = len(vectors.subwords.ngrams)
+        facts["ngram_count"] = len(vectors.subwords.matrix)
     if vectors.habits:
         facts |= {"pair_count": len(vectors.habits.cooccurrence.rows), "repeats": vectors.habits.repeats}
     if run := vectors.run:

@@ -23,7 +23,7 @@ _TOKENS_AT_ONCE = 1 << 16
 # Measured on ten labelled graphs of 1,000 to 38,000 nodes. The largest gain nothing from more than 10 walks.
 _FEWEST_WALKS, _USUAL_WALKS, _MOST_WALKS = 10, 30, 300
 _FEWEST_TOKENS, _TOKEN_BUDGET = 6e6, 3e7
-_RATE_FACTOR = 0.38  # of the rate for text, which loses up to 2.7 of micro F1
+RATE_FACTOR = 0.38  # of the rate for text, which loses up to 2.7 of micro F1
 _MERGED_FACTOR = 2  # where copies are trained apart, merging averages them. At 1, BlogCatalog loses 3.7 on 16 shards
 
 
@@ -88,7 +88,7 @@ class WalkedCorpus(EncodedCorpus):
         return len(self.vocabulary.keys) > 1
 
 
-def _walks_for(tokens_in_a_round: float) -> int:
+def walks_for(tokens_in_a_round: float) -> int:
     """The usual number, more where they are few or end early, and fewer on the largest graphs."""
     within_budget = min(_TOKEN_BUDGET / tokens_in_a_round, _USUAL_WALKS)
     return round(min(max(within_budget, _FEWEST_TOKENS / tokens_in_a_round, _FEWEST_WALKS), _MOST_WALKS))
@@ -111,7 +111,7 @@ def walk(source: EdgeSource, settings: Settings, portion: Portion, on_rows: Call
     origins = np.random.default_rng(settings.seed).permutation(len(keys))
     walker = Walker(adjacency_of(edges.kept), origins, settings)
     visits = walker.mean_visits()
-    enough = _walks_for(visits.sum())
+    enough = walks_for(visits.sum())
     walks = settings.walks or enough
     shortfall = max(enough / (walks * (settings.epochs or 1)), 1)  # fewer walks must each teach more
     counts = np.diff(np.rint(np.cumsum(visits * walks)), prepend=0).astype(np.int64).clip(1)  # rounded to keep the sum
@@ -130,7 +130,7 @@ def walk(source: EdgeSource, settings: Settings, portion: Portion, on_rows: Call
         ids_checksum=int(edges.fingerprint.replace("-", ""), 16),
         taken_for=_described(edges, source),
         chosen={"walks": walks},
-        rate_factor=min(_RATE_FACTOR * shortfall**0.5, 1) * (_MERGED_FACTOR if settings.reproducible else 1),
+        rate_factor=min(RATE_FACTOR * shortfall**0.5, 1) * (_MERGED_FACTOR if settings.reproducible else 1),
         graph=edges.fingerprint,
         walker=walker,
         numbers=range(total * portion.number // portion.of, total * (portion.number + 1) // portion.of),

@@ -1,7 +1,15 @@
 """Finding files, opening inputs, and writing outputs."""
 
 from vecmill.files.inputs import HEAD, Input, as_utf8, check_encoding, open_bytes, open_text, with_line_feeds
-from vecmill.files.outputs import check_output, check_replaceable, remove_leftovers, replacing, scratch_folder, writing
+from vecmill.files.outputs import (
+    check_output,
+    check_replaceable,
+    remove_leftovers,
+    replacing,
+    replacing_in,
+    scratch_folder,
+    writing,
+)
 from vecmill.files.paths import STANDARD_INPUT, PathLike, expanded, files_in, name_of, suffix_of
 
 __all__ = [
@@ -20,6 +28,7 @@ __all__ = [
     "open_text",
     "remove_leftovers",
     "replacing",
+    "replacing_in",
     "scratch_folder",
     "suffix_of",
     "with_line_feeds",

@@ -109,6 +109,23 @@ def scratch_folder(beside: Path) -> Iterator[Path]:
         yield folder
 
 
+def _sync(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+@contextlib.contextmanager
+def replacing_in(folder: Path) -> Iterator[Path]:
+    """A folder to write files to. Once all are whole they move to `folder`, whose other files stay."""
+    with _naming_failures(folder), scratch_folder(folder / "files" if folder.is_dir() else folder) as drafts:
+        yield drafts
+        for draft in drafts.iterdir():
+            _sync(draft)
+        folder.mkdir(exist_ok=True)
+        for draft in list(drafts.iterdir()):
+            draft.replace(folder / draft.name)
+
+
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` once it is whole and on disk."""
@@ -120,8 +137,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft.touch()
         mode = (target if target.exists() else draft).stat().st_mode
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
+        _sync(draft)
         draft.chmod(mode)
         draft.replace(target)
     # The new name must be on disk too, before a checkpoint is removed. Windows cannot sync a folder.

@@ -5,13 +5,13 @@ import re
 
 _DOC_TAG = re.compile(rb"<(?<![^\n]<)(?:doc id=[^\n]*>|/doc>)[ \t]*$", re.MULTILINE)  # around WikiExtractor's articles
 _COLOUR_CODE = re.compile(rb"\x1b\[[\d;]*m")  # as in a terminal's log
-_ENTITY = re.compile(r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+ENTITY = re.compile(r"&(?:amp;)?(?:[a-zA-Z]{2,8}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 # HTML's own names, so that <unk> and List<T> are no tags. Nor is <s>, which marks sentences in many corpora.
 BLOCK_ELEMENTS = (
     b"address|article|aside|blockquote|body|br|caption|center|dd|div|dl|dt|figcaption|figure|footer|form|h[1-6]|head"
     b"|header|hr|html|li|main|nav|ol|option|p|pre|section|table|tbody|tfoot|thead|title|tr|ul"
 )
-_INLINE_ELEMENTS = (
+INLINE_ELEMENTS = (
     b"a|abbr|b|big|button|cite|code|del|em|embed|font|i|iframe|img|input|ins|kbd|label|link|mark|meta|noscript|object"
     b"|small|source|span|strike|strong|sub|sup|td|th|time|tt|u|var|video|wbr"
 )
@@ -22,7 +22,7 @@ _TAG = re.compile(
       | /?(?:%b|%b) (?:\ ++[\w:\-]++\ *+=[^<>\n]*+)?\ *+/?>                # so not x<b and y>c
       | !-- (?:[^<\n\-]++|-(?!->)|<(?!!--))*+ -->
     )"""
-    % (BLOCK_ELEMENTS, _INLINE_ELEMENTS),
+    % (BLOCK_ELEMENTS, INLINE_ELEMENTS),
     re.VERBOSE,
 )
 
@@ -44,7 +44,7 @@ def without_tags(text: bytes) -> bytes:
 
 
 def without_entities(text: str) -> str:
-    return _ENTITY.sub(_unescape, text) if "&" in text else text
+    return ENTITY.sub(_unescape, text) if "&" in text else text
 
 
 def _unescape(entity: re.Match[str]) -> str:

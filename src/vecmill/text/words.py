@@ -11,7 +11,7 @@ import regex
 from vecmill.text.phrase_keys import PAUSE
 
 Change = Callable[[str], str]
-_INVISIBLE = "\ufeff\u00ad\u2060\u200e\u200f"  # byte-order mark, soft hyphen, word joiner, direction marks
+INVISIBLE = "\ufeff\u00ad\u2060\u200e\u200f"  # byte-order mark, soft hyphen, word joiner, direction marks
 _SPACE = regex.compile(r"[\s\p{Cc}\u200b--\n]", regex.V1)
 _MANY_MARKS = regex.compile(r"\p{M}{32,}")
 _SPELLED = r"[^\W\p{Han}_\ufe0f\u200c\u200d]"  # beside anything else, an apostrophe is a quotation mark
@@ -47,7 +47,7 @@ def standard_spelling(text: str, keep_case: bool = True) -> str:
     """One spelling for what looks the same: composed accents, no invisible marks. The caller lowers the case."""
     if text.isascii():
         return text
-    for mark in _INVISIBLE:
+    for mark in INVISIBLE:
         text = text.replace(mark, "")
     is_composed = unicodedata.is_normalized  # line by line, as most pass this quick check
     text = "\n".join([line if is_composed("NFC", line) else _composed(line) for line in text.split("\n")])

@@ -15,7 +15,9 @@ _HIGHEST, _HIGHEST_FROM_EARLIER = 1.1, 10
 
 
 class Losses:
-    def __init__(self, plan: Plan, starts_trained: bool) -> None:
+    def __init__(self, plan: Plan, starts_trained: bool, rate: tuple[str, float] | None = None) -> None:
+        """`rate` is the learning rate's name and value as the caller knows them."""
+        self._rate_name, self._rate = rate or ("learning_rate", plan.learning_rate)
         self._plan, self._starts_trained = plan, starts_trained
         self._ignorant = ignorant_loss(plan.settings.negatives)
         factor = _HIGHEST_FROM_EARLIER if starts_trained else _HIGHEST
@@ -51,5 +53,5 @@ class Losses:
         if not math.isfinite(total) or (weight >= enough and total / weight > highest):
             raise TrainingError(
                 f"training diverged: the loss is {total / weight:.3g}, where knowing nothing gives "
-                f"{self._ignorant:.3g}. Use a {spelled('learning_rate')} well below {self._plan.learning_rate:g}."
+                f"{self._ignorant:.3g}. Set {spelled(self._rate_name)} well below {self._rate:g}."
             )

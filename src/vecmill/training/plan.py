@@ -53,7 +53,7 @@ def _tidy(number: float) -> float:
     return float(f"{number:.2g}")
 
 
-def _epochs_for(tokens: int) -> int:
+def epochs_for(tokens: int) -> int:
     """Five passes over a large corpus, and up to 16 while they take no longer. Below a million tokens, more still."""
     within_budget = min(_TOKEN_BUDGET / tokens, _USUAL_EPOCHS)
     for_small_corpus = _USUAL_EPOCHS * (_SMALL_CORPUS / tokens) ** _EPOCHS_EXPONENT
@@ -61,7 +61,7 @@ def _epochs_for(tokens: int) -> int:
     return round(min(epochs, _MOST_EPOCHS))
 
 
-def _subsample_for(tokens: int, keys: int) -> float:
+def subsample_for(tokens: int, keys: int) -> float:
     """A small corpus cannot spare as many of its frequent words, and in a small vocabulary none is too frequent."""
     for_corpus = min(_COUNT_TO_THIN / tokens, _HIGHEST_SUBSAMPLE)
     return _tidy(max(for_corpus, _LOWEST_SUBSAMPLE, 1 / keys))
@@ -80,8 +80,8 @@ def _base_rate(ranks: int) -> float:
 def make_plan(corpus: EncodedCorpus, settings: Settings, ranks: int = 1, earlier_tokens: int = 0) -> Plan:
     """`earlier_tokens` are those behind a model that training goes on from. New words overfit with more epochs."""
     counts = corpus.vocabulary.counts
-    epochs = settings.epochs or _epochs_for(earlier_tokens + corpus.tokens)
-    subsample = _subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
+    epochs = settings.epochs or epochs_for(earlier_tokens + corpus.tokens)
+    subsample = subsample_for(corpus.tokens, len(counts)) if settings.subsample is None else settings.subsample
     window = settings.window or WORD_WINDOW
     rate = settings.learning_rate or rate_for(corpus.rate_factor * _base_rate(ranks), window, settings.negatives)
     threads = settings.threads or usable_cores()

@@ -43,10 +43,8 @@ class Index:
 
     def __init__(self, rows: Array, vectors_of: Callable[[Array], Array]) -> None:
         self._faiss = faiss = require("faiss", "index", "An index")
-        self._rows, self._lists = (
-            np.r_[rows, -1],
-            math.ceil(min(len(rows) / _ROWS_PER_LIST, _MOST_LISTS * math.sqrt(len(rows)))),
-        )
+        self._rows = np.r_[rows, -1]
+        self._lists = math.ceil(min(len(rows) / _ROWS_PER_LIST, _MOST_LISTS * math.sqrt(len(rows))))
         parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
         # The lists are fitted to the longest rows, which are found most often. Equal ones come in no order.
         lengths = np.concatenate([np.linalg.norm(vectors_of(part), axis=1) for part in parts]).round(3)

@@ -17,7 +17,7 @@ from vecmill.text.lexicon import Lexicon
 from vecmill.text.tokenizer import GIVEN, Tokenizer
 from vecmill.vectors.checksums import Checksums
 from vecmill.vectors.evidence import estimated_counts
-from vecmill.vectors.parts import Habits, Run, Subwords, TrainingState
+from vecmill.vectors.parts import Habits, HashedSubwords, Run, Subwords, TrainingState
 from vecmill.vectors.queries import as_floats, is_collection
 
 Key = str | int
@@ -39,7 +39,7 @@ class KeyedMatrix:
         tokenizer: str | TokenizerFunction | None = None,
         run: Run | None = None,
         state: TrainingState | None = None,
-        subwords: Subwords | None = None,
+        subwords: Subwords | HashedSubwords | None = None,
     ) -> None:
         self.keys = [key if type(key) is str else key_of(key) or str(key) for key in keys]
         self.matrix: FloatArray = as_floats(matrix).view()
@@ -178,7 +178,8 @@ class KeyedMatrix:
         if self.subwords is None:
             return None
         spellings = list(self._spellings(key))
-        return self.subwords.vector(spellings[-1]) if spellings else None
+        is_as_typed = isinstance(self.subwords, HashedSubwords)  # fastText changes no spelling
+        return self.subwords.vector(spellings[0 if is_as_typed else -1]) if spellings else None
 
     def _resolve(self, query: Any) -> tuple[int, FloatArray]:
         """The query's row (-1 if it has none) and its vector."""

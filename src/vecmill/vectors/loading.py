@@ -13,8 +13,6 @@ from vecmill.vectors.formats.registry import FORMATS, Format, Wanted
 from vecmill.vectors.vectors import Vectors
 
 _NOT_READ = {
-    rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that fastText wrote beside it, "
-    "or export one with gensim: load_facebook_vectors(path).save_word2vec_format('vectors.vec')",
     rb"\x80[\x02-\x05]": "a Python pickle, which could run any code, so it was not opened. If you trust it, "
     "export it with gensim: Word2Vec.load(path).wv.save_word2vec_format('vectors.vec')",
     rb"\x93NUMPY": "a NumPy array, which has no keys. In Python, use vecmill.Vectors(keys, numpy.load(path))",
@@ -29,7 +27,7 @@ def load(
     tokenizer: str | TokenizerFunction | None = None,
     encoding: str | None = None,
 ) -> Vectors:
-    """Read a vecmill model, or word2vec, GloVe, fastText .vec, CSV or Parquet vectors, compressed or not.
+    """Read a vecmill model, or word2vec, GloVe, fastText, CSV or Parquet vectors, compressed or not.
 
     Args:
         path: The file. Its format is recognised by its content.

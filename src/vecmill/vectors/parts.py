@@ -64,6 +64,21 @@ class Subwords:
         return finite(self.matrix[rows].sum(0), "the subwords' vectors") if rows else None
 
 
+@dataclass(frozen=True, eq=False)
+class HashedSubwords:
+    """fastText's. Every n-gram has a row, so every word has a vector."""
+
+    lengths: tuple[int, int]  # of the shortest and the longest n-grams
+    matrix: FloatArray
+
+    def vector(self, word: str) -> FloatArray | None:
+        from vecmill.vectors.hashed_ngrams import add_ngram_rows  # imports Numba
+
+        total = np.zeros((1, self.matrix.shape[1]), np.float32)
+        (count,) = add_ngram_rows([word.encode(errors="replace")], self.lengths, self.matrix, total).tolist()
+        return finite(total[0] / count, "the subwords' vectors") if count and word else None
+
+
 class Cooccurrence(NamedTuple):
     """For each item, those that most often came with it. Item i's are at starts[i] : starts[i + 1].
 

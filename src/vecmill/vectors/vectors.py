@@ -19,6 +19,7 @@ from vecmill.options.reading import Unit
 from vecmill.vectors.evidence import estimated_dispersion, reliabilities
 from vecmill.vectors.formats.writing import write_vectors
 from vecmill.vectors.keyed import Key, KeyedMatrix
+from vecmill.vectors.keyed_vectors import as_keyed_vectors, parts_of
 from vecmill.vectors.pooling import Pooling, PoolingName, pooling_for
 from vecmill.vectors.queries import as_floats, is_collection, several
 from vecmill.vectors.search import Candidates, inverse_lengths, nearest_rows
@@ -375,6 +376,35 @@ class Vectors(KeyedMatrix):
             ['tea']
         """
         write_vectors(self, path, format, force)
+
+    def to_gensim(self) -> Any:
+        """A copy for gensim, which needs the `gensim` extra. The tokenizer and any subwords stay behind.
+
+        Returns:
+            `KeyedVectors` with the same keys, vectors and counts.
+
+        Example:
+            >>> vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]]).to_gensim().index_to_key
+            ['tea', 'coffee']
+        """
+        return as_keyed_vectors(self)
+
+    @classmethod
+    def from_gensim(cls, model: Any) -> "Vectors":
+        """A copy of gensim's keys, vectors and counts, and of a `FastText` model's subwords.
+
+        Args:
+            model: `KeyedVectors`, or a model that has them as `wv`.
+
+        Returns:
+            The vectors, in the same order.
+
+        Example:
+            >>> keyed = vecmill.Vectors(["tea", "coffee"], [[4, 3], [3, 4]], counts=[9, 5]).to_gensim()
+            >>> vecmill.Vectors.from_gensim(keyed).counts.tolist()
+            [9, 5]
+        """
+        return cls(**parts_of(model))
 
     if not TYPE_CHECKING:  # or a type checker would accept any attribute
 

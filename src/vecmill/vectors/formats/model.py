@@ -17,7 +17,7 @@ from vecmill.vectors.formats.registry import Outputs, Wanted
 from vecmill.vectors.formats.rows import check_width
 from vecmill.vectors.formats.tensors import MALFORMED, from_json_tensor, json_tensor, read_tensors, write_tensors
 from vecmill.vectors.keyed import KeyedMatrix
-from vecmill.vectors.parts import Cooccurrence, Habits, Run, Subwords, TrainingState, finite
+from vecmill.vectors.parts import Cooccurrence, Habits, HashedSubwords, Run, Subwords, TrainingState, finite
 
 VERSION = 3
 _MARK = b'"vecmill":"{\\"kind\\": \\"model\\"'
@@ -50,7 +50,11 @@ def write(vectors: KeyedMatrix, path: Path) -> None:
     if vectors.run and vectors.run.groups is not None:
         tensors["groups"] = vectors.run.groups
     if vectors.subwords:
-        tensors |= {"ngrams": json_tensor(vectors.subwords.ngrams), "ngram_vectors": vectors.subwords.matrix}
+        tensors["ngram_vectors"] = vectors.subwords.matrix
+    if isinstance(vectors.subwords, Subwords):
+        tensors["ngrams"] = json_tensor(vectors.subwords.ngrams)
+    if isinstance(vectors.subwords, HashedSubwords):
+        description["hashed_ngrams"] = vectors.subwords.lengths
     if vectors.habits:
         tensors |= dict(zip(PAIR_TENSORS, vectors.habits.cooccurrence, strict=True))
         description["habits"] = {name: getattr(vectors.habits, name) for name in Habits._fields[1:]}
@@ -137,6 +141,10 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], limit: int
     if "ngrams" in tensors:
         ngrams = _strings(from_json_tensor(tensors["ngrams"]))
         parts["subwords"] = Subwords(ngrams, shaped("ngram_vectors", np.float32, len(ngrams), dim))
+    if "hashed_ngrams" in description:
+        shortest, longest = map(int, description["hashed_ngrams"])
+        buckets = shaped("ngram_vectors", np.float32, len(tensors["ngram_vectors"]) or 1, dim)
+        parts["subwords"] = HashedSubwords((shortest, longest), buckets)
     matrix = shaped("vectors", np.float32, len(keys), dim)
     vectors = KeyedMatrix(keys[:limit], matrix[:limit], tokenizer=tokenizer, **parts)
     if "habits" in description:

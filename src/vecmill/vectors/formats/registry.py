@@ -35,6 +35,8 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     magic: bytes | None = None  # a pattern for the first bytes. The longest match decides, or else the suffix
     is_stream: bool = False  # so that it can be compressed, and read from a pipe
+    is_written: bool = True
+    is_folder: bool = False
 
     @property
     def module(self) -> FormatModule:
@@ -47,6 +49,9 @@ _ROWS_OF_NUMBERS = _FIRST_ROW + rb'[^\n]*[,;\t] ?"?-?[\d.]+(?:[eE][-+]?\d+)?"?\r
 
 _SPACED_ROW = rb"(?=[^\n]* -?[\d.]+(?:[eE][-+]?\d+)? ?\r?\n)"
 
+FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
+_FASTTEXT = FASTTEXT_MAGIC + rb"|(?:..\0\0){6}[\1-\4]\0{3}[\1-\3]\0{3}"  # the old layout starts with small settings
+
 FORMATS = [
     Format("vecmill", "model", (".safetensors",), magic=rb".{4}\0{4}\{"),
     Format("word2vec", "word2vec", (".txt", ".vec"), magic=_SPACED_ROW, is_stream=True),  # also reads the next two
@@ -55,4 +60,7 @@ FORMATS = [
     Format("parquet", "parquet", (".parquet",), magic=rb"PAR1"),
     Format("csv", "delimited", (".csv",), magic=_ROWS_OF_NUMBERS, is_stream=True),
     Format("projector", "projector", (".tsv",)),
+    Format("fasttext", "fasttext", (), magic=_FASTTEXT, is_stream=True, is_written=False),
+    Format("model2vec", "model2vec", (), is_folder=True),
 ]
+WRITTEN = [format for format in FORMATS if format.is_written]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vecmill.arrays import FloatArray, grown
+from vecmill.arrays import Array, FloatArray, grown
 from vecmill.errors import InputError, plural, quoted, spelled, warn
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.vectors.formats.registry import Wanted
@@ -60,7 +60,7 @@ def assemble(name: str, batches: Iterable[Rows], promised: int | None, wanted: W
         )
     if not keys:
         raise InputError(f"{name} holds no vectors.")
-    return _without_repeats(name, _decoded(name, keys, wanted.encoding), numbers[: len(keys)])
+    return keyed(name, keys, numbers[: len(keys)], wanted.encoding)
 
 
 def _decoded(name: str, keys: list[bytes], encoding: str | None) -> list[str]:
@@ -76,10 +76,14 @@ def _decoded(name: str, keys: list[bytes], encoding: str | None) -> list[str]:
     return [key.decode(errors="backslashreplace") for key in keys]
 
 
-def _without_repeats(name: str, keys: list[str], matrix: FloatArray) -> KeyedMatrix:
+def keyed(
+    name: str, stored_keys: list[bytes], matrix: FloatArray, encoding: str | None, counts: Array | None = None
+) -> KeyedMatrix:
+    keys = _decoded(name, stored_keys, encoding)
     with contextlib.suppress(InputError):  # which can only be about a repeated key
-        return KeyedMatrix(keys, matrix)
+        return KeyedMatrix(keys, matrix, counts=counts)
     first_rows: dict[str, int] = {}
     repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
     warn(f"{name} repeats {plural(len(repeats), 'key')}, such as {quoted(repeats[0])}. The first row of each was kept.")
-    return KeyedMatrix(first_rows, matrix[list(first_rows.values())])
+    kept = list(first_rows.values())
+    return KeyedMatrix(first_rows, matrix[kept], counts=None if counts is None else counts[kept])
