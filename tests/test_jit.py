@@ -37,6 +37,7 @@ def package(tmp_path, write):
         shutil.copy(module.__file__, tmp_path / "vecmill")
     write("vecmill/arrays.py", "")
     write("vecmill/intrinsics.py", "")
+    write("vecmill/randomness.py", "")
     write("vecmill/elsewhere.py", "OFFSET = 0")
     return tmp_path
 

@@ -45,10 +45,10 @@ def settings_of(model: Any) -> dict[str, Any]:
 
 
 def what_we_do_not_train(model: Any) -> str | None:
-    if not model.sg:
-        return "CBOW (sg=0)"
     if model.hs or not model.negative:
         return "hierarchical softmax"
+    if not model.sg:
+        return "CBOW (sg=0)"
     if not model.shrink_windows:
         return "fixed windows (shrink_windows=False)"
     if np.any(getattr(model.wv, "vectors_lockf", 1) != 1):

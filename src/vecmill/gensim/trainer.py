@@ -54,9 +54,10 @@ class Trainer(contextlib.ExitStack):
             self._load()
         # gensim lets the rate fall by how much of the announced total has passed.
         share = self._sentences / total_examples if total_examples and not file else self._tokens / (total_words or 1)
-        rounds = self._train(epoch, share) if self._kept else 0
-        if self._kept and (not self._repeats or self._is_watched or epoch == model.epochs - 1):
-            self._publish()
+        rounds = 0
+        if self._kept:
+            rounds = self._train(epoch, share)
+            self._publish()  # for callbacks, and so that Ctrl-C loses only one epoch
         if model.compute_loss:
             model.running_training_loss += (self._losses.of_epoch(epoch) or 0) * self._pairs()
         seconds = time.perf_counter() - started

@@ -6,6 +6,7 @@ import numpy as np
 
 from vecmill.arrays import BREAK, UNKNOWN, Array
 from vecmill.corpus.encoded import EncodedCorpus, encode
+from vecmill.options.limits import UNLIMITED, checked_number
 from vecmill.options.settings import Settings
 from vecmill.sources.events import recorded_grouping
 from vecmill.sources.registry import open_source
@@ -30,6 +31,8 @@ def open_log(vectors: KeyedMatrix, events: Any, reading: dict[str, Any]) -> tupl
     if "group_by" not in options and trained.get("baskets"):
         options["tokenizer"] = vectors.tokenizer
     held_out = options.pop("hold_out", 0)
+    is_whole = isinstance(held_out, float) and held_out.is_integer()  # the flag also takes a share, for graphs
+    held_out = checked_number("hold_out", int(held_out) if is_whole else held_out, int, 0, UNLIMITED)
     return open_source(events, **options), held_out
 
 
