@@ -288,6 +288,13 @@ def test_an_index_reaches_the_recall_that_it_reports(command, files, small_is_la
     assert set(Counter(quick.iloc[:, 0]).values()) == {10}
 
 
+def test_an_index_that_cannot_reach_the_recall_gives_way_to_exact_search(shop, log, small_is_large, monkeypatch):
+    search = index.Index.search
+    monkeypatch.setattr(index.Index, "search", lambda self, queries, k: search(self, -queries, k))
+    assert vecmill.neighbour_table(shop) == vecmill.neighbour_table(shop, recall=1)
+    assert vecmill.recommend(shop, log, k=50) == vecmill.recommend(shop, log, k=50, recall=1)
+
+
 def test_without_the_extra_the_search_is_exact(shop, small_is_large, monkeypatch):
     monkeypatch.setitem(sys.modules, "faiss", None)
     with pytest.warns(VecmillWarning, match="exactly.*faiss"):

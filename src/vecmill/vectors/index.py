@@ -34,8 +34,9 @@ class _Effort(NamedTuple):
 
     def harder(self, lists: int) -> list["_Effort"]:
         """Which of the two limits the recall depends on the data."""
-        options = self._replace(probes=self.probes * 3 // 2), self._replace(rescored=self.rescored * 3 // 2)
-        return [each for each in options if each.probes < 1.5 * lists and each.rescored <= _MOST_RESCORED]
+        more_probes = self._replace(probes=min(self.probes * 3 // 2, lists))  # with more, faiss gives wrong answers
+        more_rescored = self._replace(rescored=min(self.rescored * 3 // 2, _MOST_RESCORED))
+        return [each for each in (more_probes, more_rescored) if each != self]
 
 
 class Index:
@@ -70,8 +71,8 @@ class Index:
 
     def tune(
         self, queries: int, exact: Callable[[Array], Array], approximate: Callable[[Array], Array], recall: float
-    ) -> float:
-        """Search ever harder, until a sample of the queries has the recall. Return that of another sample.
+    ) -> float | None:
+        """Search ever harder, until a sample of the queries has the recall. Return another sample's, or else None.
 
         The functions take the numbers of some queries, and give a line of rows for each.
         """
@@ -83,8 +84,10 @@ class Index:
             self._lists_index.nprobe, self._index.k_factor = effort
             return _recall(approximate(tried), truth)
 
-        effort, wanted = _Effort(probes=4, rescored=4), 1 - (1 - _MARGIN) * (1 - recall)
-        while recall_with(effort) < wanted and (harder := effort.harder(self._lists)):
+        effort, wanted = _Effort(probes=min(4, self._lists), rescored=4), 1 - (1 - _MARGIN) * (1 - recall)
+        while recall_with(effort) < wanted:
+            if not (harder := effort.harder(self._lists)):
+                return None
             effort = max(harder, key=recall_with)
         return _recall(approximate(judged), exact(judged))
 

@@ -120,4 +120,4 @@ def ranker_for(
         lambda numbers: quickly(histories.select(numbers)).rows,
         recall,
     )
-    return quickly, measured
+    return exactly if measured is None else quickly, measured
