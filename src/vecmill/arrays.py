@@ -13,6 +13,14 @@ BREAK = -1  # ends a line, text or sequence
 UNKNOWN = -2  # a token that is not in the vocabulary
 PAUSED = -3  # punctuation, until phrases have been joined
 
+_NUMBERS_AT_ONCE = 1 << 18
+
+
+def bands(rows: int, width: int) -> list[slice]:
+    """Work on a matrix goes band by band, so that no second matrix is ever made."""
+    step = _NUMBERS_AT_ONCE // width + 1
+    return [slice(first, first + step) for first in range(0, rows, step)]
+
 
 def grown(array: Array, length: int) -> Array:
     """The array itself if it has `length` rows, or else a copy with room to spare, padded with zeros."""

@@ -19,9 +19,13 @@ def test_a_vocabularys_ngrams_are_those_of_its_words(keys):
     ]
 
 
-def test_the_fit_is_close_to_the_ridge_regression_that_it_stands_for_on_real_words(documentation_model):
+@pytest.mark.parametrize("at_once", [1, 10**9])
+def test_the_fit_is_close_to_the_ridge_regression_that_it_stands_for_on_real_words(
+    documentation_model, monkeypatch, at_once
+):
+    monkeypatch.setattr(subwords, "_NUMBERS_AT_ONCE", at_once)
     keys, vectors, counts = documentation_model.keys, documentation_model.matrix, documentation_model.counts
-    fitted, corrected = subwords.fit_subwords(keys, vectors, counts, threads=2)
+    fitted = subwords.fit_subwords(keys, corrected := vectors.copy(), counts, None, threads=2)
 
     has = CountVectorizer(analyzer=ngrams_of, vocabulary=fitted.ngrams).transform(keys).astype(float)
     variances = (np.array(list(map(len, fitted.ngrams))) / 5) ** 2.5 * has.getnnz(0) ** -0.2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray, unit_rows
+from vecmill.arrays import Array, FloatArray, bands, unit_rows
 from vecmill.errors import InputError, spelled
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
@@ -29,6 +29,20 @@ class Comparison(NamedTuple):
     aligned: Vectors  # the second model, turned to match the first
 
 
+class Movement(NamedTuple):
+    """Every shared key, the most notable first. Arrays take a tenth of the memory of as many `Shift`s."""
+
+    rows: Array  # in the first model
+    shifts: Array
+    is_significant: Array
+    surprises: Array
+    rotation: FloatArray  # that turns the second model to match the first
+
+    def listed(self, keys: list[str], count: int | None = None) -> list[Shift]:
+        columns = (column[:count].tolist() for column in (self.rows, self.shifts, self.is_significant, self.surprises))
+        return [Shift(keys[row], *figures) for row, *figures in zip(*columns, strict=True)]
+
+
 def compare(first: Vectors, second: Vectors) -> Comparison:
     """Find the keys whose meaning moved between two models.
 
@@ -44,6 +58,21 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
         >>> shifts[0].surprise > shifts[-1].surprise
         True
     """
+    movement = movement_between(first, second)
+    rotation = movement.rotation
+    subwords = second.subwords and replace(second.subwords, matrix=second.subwords.matrix @ rotation)
+    aligned = Vectors(
+        second.keys,
+        second.matrix @ rotation,
+        counts=second.counts,
+        dispersion=second.dispersion,
+        tokenizer=second.tokenizer,
+        subwords=subwords,
+    )
+    return Comparison(movement.listed(first.keys), aligned.with_labels(second.labels))
+
+
+def movement_between(first: Vectors, second: Vectors) -> Movement:
     if checked_vectors(first).dim != checked_vectors(second).dim:
         raise InputError(
             f"the models have {first.dim} and {second.dim} dimensions. Train both with the same {spelled('dim')}."
@@ -59,27 +88,18 @@ def compare(first: Vectors, second: Vectors) -> Comparison:
     order = np.argsort(_rarity(first)[first_rows] + _rarity(second)[second_rows], kind="stable")
     first_rows, second_rows = first_rows[order], second_rows[order]
 
-    a, b = unit_rows(first.matrix[first_rows]), unit_rows(second.matrix[second_rows])
-    rotation = _rotation(b[:ANCHORS], a[:ANCHORS])
-    shifts = (1 - np.einsum("ij,ij->i", a, b @ rotation)).clip(0, 2)
+    def directions(band: slice) -> tuple[FloatArray, FloatArray]:
+        return unit_rows(second.matrix[second_rows[band]]), unit_rows(first.matrix[first_rows[band]])
+
+    rotation = _rotation(*directions(slice(ANCHORS)))
+    shifts = np.empty(len(order), np.float32)
+    for band in bands(len(order), first.dim):
+        source, target = directions(band)
+        shifts[band] = (1 - np.einsum("ij,ij->i", target, source @ rotation)).clip(0, 2)
     surprises = _surprises(shifts)
     threshold = NormalDist().inv_cdf(1 - _FALSE_ALARMS / len(shifts))
     order = np.argsort(-surprises, kind="stable")
-    keys = [first.keys[row] for row in first_rows[order].tolist()]
-    ranked = [
-        Shift(key, shift, surprise > threshold, surprise)
-        for key, shift, surprise in zip(keys, shifts[order].tolist(), surprises[order].tolist(), strict=True)
-    ]
-    subwords = second.subwords and replace(second.subwords, matrix=second.subwords.matrix @ rotation)
-    aligned = Vectors(
-        second.keys,
-        second.matrix @ rotation,
-        counts=second.counts,
-        dispersion=second.dispersion,
-        tokenizer=second.tokenizer,
-        subwords=subwords,
-    )
-    return Comparison(ranked, aligned.with_labels(second.labels))
+    return Movement(first_rows[order], shifts[order], surprises[order] > threshold, surprises[order], rotation)
 
 
 def _rarity(vectors: Vectors) -> Array:
@@ -98,16 +118,16 @@ def _rotation(source: FloatArray, target: FloatArray) -> FloatArray:
 def _surprises(shifts: Array) -> Array:
     """For shifts in order of rarity. Quantiles give the usual shift and its spread, so real changes cannot hide."""
     scaled = np.sqrt(shifts)  # the distance between the unit vectors, whose noise is close to normal
-    # Noise grows fastest among the most frequent keys, so their bands are the narrowest.
+    # Noise grows fastest among the most frequent keys, so their groups are the narrowest.
     edges = [0]
     while edges[-1] < len(shifts):
         edges.append(edges[-1] + max(_FEWEST_PEERS, edges[-1] // 5))
     edges = [*edges[: max(1, len(edges) - 2)], len(shifts)]
-    bands = [scaled[start:end] for start, end in itertools.pairwise(edges)]
+    groups = [scaled[start:end] for start, end in itertools.pairwise(edges)]
     middles = (np.array(edges[:-1]) + edges[1:]) / 2
 
     def quantile_by_key(level: float) -> Array:
-        return np.interp(np.arange(len(shifts)), middles, [np.quantile(band, level) for band in bands])
+        return np.interp(np.arange(len(shifts)), middles, [np.quantile(group, level) for group in groups])
 
     usual = quantile_by_key(0.5)
     spread = (quantile_by_key(0.95) - usual) / NormalDist().inv_cdf(0.95)

@@ -21,8 +21,8 @@ def compare(
     from vecmill.analysis import comparison
 
     models = load(first, limit, labels, encoding), load(second, limit, labels, encoding)
-    shifts = comparison.compare(*models).shifts
-    shown, title = shifts[:k], (models[0].labels | models[1].labels).get
+    movement = comparison.movement_between(*models)
+    shown, title = movement.listed(models[0].keys, k), (models[0].labels | models[1].labels).get
     before, after = (
         [
             [title(key, key) for key, _ in line]
@@ -38,5 +38,5 @@ def compare(
         for shift, a, b in zip(shown, before, after, strict=True)
     ]
     show_table([("key", "shift", f"in {first.name}", f"in {second.name}"), *rows])
-    flagged = sum(shift.significant for shift in shifts)
-    note(f"* {flagged:,} of {len(shifts):,} shared keys moved more than chance explains for keys of their frequency.")
+    flagged, shared = movement.is_significant.sum(), len(movement.rows)
+    note(f"* {flagged:,} of {shared:,} shared keys moved more than chance explains for keys of their frequency.")

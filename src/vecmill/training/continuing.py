@@ -6,12 +6,13 @@ took it, by its counts: seen 900 times before and 100 times now, it moves a tent
 
 import math
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray, distinct
+from vecmill.arrays import Array, FloatArray, bands, distinct
 from vecmill.corpus.fingerprints import joined_rare_counts, short_fingerprints
 from vecmill.corpus.rare import NO_RARE_COUNTS
 from vecmill.corpus.strings import pack
@@ -44,12 +45,13 @@ def identity_of(earlier: Vectors | None) -> str | None:
 
 
 class _Start(NamedTuple):
-    """The known keys as training takes them. The earlier vectors are `vectors * scales + shift`."""
+    """Some of the known keys as training takes them. The earlier vectors are `vectors * scales`, plus one shift."""
 
+    rows: Array  # in the new vocabulary
     vectors: FloatArray
     outputs: FloatArray
     scales: FloatArray
-    shift: FloatArray
+    shares: FloatArray
 
 
 class Continuation:
@@ -72,6 +74,7 @@ class Continuation:
         new_counts = vocabulary.counts[self._is_known]
         self._shares = (new_counts / (new_counts + counts[self._known_rows])).astype(np.float32)
         self._mean = earlier.state.mean if earlier.state else np.zeros(earlier.dim, np.float32)
+        self._shift = np.zeros_like(self._mean) if earlier.state else mean_to_take_off(earlier.matrix)
         self._output_share = earlier.state.output_share if earlier.state else OUTPUT_SHARE
 
     def _check_memory(self) -> None:
@@ -91,25 +94,28 @@ class Continuation:
             return score_offset(negatives)
         return state.offset + (math.log(negatives / run.settings["negatives"]) if run else 0)
 
-    def _start(self) -> _Start:
-        earlier = self._earlier
-        vectors = earlier.matrix[self._known_rows]
-        if earlier.state:
-            outputs = earlier.state.outputs[self._known_rows]
-            return _Start(vectors, outputs, np.ones((len(vectors), 1), np.float32), np.zeros_like(self._mean))
-        # Vectors from other tools have no output rows, and may have any length and any common direction.
-        shift = mean_to_take_off(earlier.matrix)
-        vectors -= shift
-        scales = np.linalg.norm(vectors, axis=1, keepdims=True) / _USUAL_LENGTH
-        scales[scales == 0] = 1
-        vectors /= scales
-        return _Start(vectors, _OUTPUT_LIKENESS * vectors, scales, shift)
+    def _starts(self) -> Iterator[_Start]:
+        earlier, all_rows = self._earlier, np.flatnonzero(self._is_known)
+        for band in bands(len(all_rows), earlier.dim):
+            earlier_rows = self._known_rows[band]
+            vectors = earlier.matrix[earlier_rows]
+            if earlier.state:
+                outputs, scales = earlier.state.outputs[earlier_rows], np.ones((len(vectors), 1), np.float32)
+            else:
+                # Vectors from other tools have no output rows, and may have any length and any common direction.
+                vectors -= self._shift
+                scales = np.linalg.norm(vectors, axis=1, keepdims=True) / _USUAL_LENGTH
+                scales[scales == 0] = 1
+                vectors /= scales
+                outputs = _OUTPUT_LIKENESS * vectors
+            yield _Start(all_rows[band], vectors, outputs, scales, self._shares[band, None])
 
     def fill(self, matrices: Matrices) -> None:
-        start, subwords = self._start(), self._earlier.subwords
+        subwords = self._earlier.subwords
         inputs, outputs = (matrix[:, : self._earlier.dim] for matrix in matrices)
-        inputs[self._is_known] = start.vectors + self._mean - self._output_share * start.outputs
-        outputs[self._is_known] = start.outputs
+        for start in self._starts():
+            inputs[start.rows] = start.vectors + self._mean - self._output_share * start.outputs
+            outputs[start.rows] = start.outputs
         if subwords and self._earlier.state:
             for row, key in zip(np.flatnonzero(~self._is_known), self._new_keys, strict=True):
                 if (guess := subwords.vector(key)) is not None:
@@ -167,20 +173,21 @@ class Continuation:
 
     def _weighed(self, matrices: Matrices) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The new text's keys: their vectors and output rows, and the mean that was taken off the vectors."""
-        start, is_known = self._start(), self._is_known
         vectors, outputs = blend(matrices, self._earlier.dim, self._output_share)
-        if not is_known.any():
+        if not self._is_known.any():
             mean = vectors.mean(0, np.float64).astype(np.float32)
-            return vectors - mean, outputs, mean
+            vectors -= mean
+            return vectors, outputs, mean
         # Whatever moved all trained words alike is taken off, so that they stay comparable with the others.
-        mean = (vectors[is_known] - start.vectors).mean(0, np.float64).astype(np.float32)
+        drifts = [(vectors[start.rows] - start.vectors).sum(0, np.float64) for start in self._starts()]
+        mean = (np.sum(drifts, axis=0) / len(self._known_rows)).astype(np.float32)
         vectors -= mean
-        for matrix, correction in ((vectors, start.vectors), (outputs, start.outputs)):
-            correction -= matrix[is_known]
-            correction *= 1 - self._shares[:, None]
-            matrix[is_known] += correction
-        scales = np.full((len(vectors), 1), np.median(start.scales))
-        scales[is_known] = start.scales
+        scales = np.empty((len(vectors), 1), np.float32)
+        for start in self._starts():
+            for matrix, before in ((vectors, start.vectors), (outputs, start.outputs)):
+                matrix[start.rows] += (before - matrix[start.rows]) * (1 - start.shares)
+            scales[start.rows] = start.scales
+        scales[~self._is_known] = np.median(scales[self._is_known])
         vectors *= scales
-        vectors += start.shift
+        vectors += self._shift
         return vectors, outputs, mean + (1 - self._shares.mean()) * (self._mean - mean)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray
+from vecmill.arrays import Array, FloatArray, bands
 from vecmill.errors import TrainingError, spelled
 from vecmill.training.backend import Matrices
 from vecmill.training.objective import centre
@@ -13,7 +13,6 @@ from vecmill.vectors.parts import TrainingState
 
 OUTPUT_SHARE = 0.25  # of a word's output row that goes into its vector; it averages out some of the noise
 _FIRST_SPREAD = 0.2  # a rare word keeps some of its random start; on Wikipedia, 0.8 scores 0.1 less
-_NUMBERS_AT_ONCE = 1 << 18
 
 
 class Learned(NamedTuple):
@@ -25,23 +24,17 @@ class Learned(NamedTuple):
     shares: FloatArray | None = None  # in further training, how much of each vector is new: from 0 to 1
 
 
-def _bands(matrix: Array) -> list[slice]:
-    """Work on a matrix goes band by band, so that no second matrix is ever made."""
-    step = _NUMBERS_AT_ONCE // matrix.shape[1] + 1
-    return [slice(first, first + step) for first in range(0, len(matrix), step)]
-
-
 def randomize(matrices: Matrices, dim: int, seed: int) -> None:
     random = np.random.default_rng(seed)
     for matrix in matrices:
         matrix.fill(0)
-    for band in _bands(rows := matrices.inputs[:, :dim]):
+    for band in bands(*(rows := matrices.inputs[:, :dim]).shape):
         rows[band] = (random.random(rows[band].shape, np.float32) - 0.5) * (_FIRST_SPREAD / dim**0.5)
 
 
 def _without_padding(matrix: FloatArray, dim: int) -> FloatArray:
     compact = matrix.reshape(-1)[: len(matrix) * dim].reshape(-1, dim)
-    for band in _bands(matrix):
+    for band in bands(*matrix.shape):
         compact[band] = matrix[band, :dim]
     return compact
 
@@ -49,7 +42,7 @@ def _without_padding(matrix: FloatArray, dim: int) -> FloatArray:
 def blend(matrices: Matrices, dim: int, output_share: float) -> tuple[FloatArray, FloatArray]:
     """The vectors, not yet centred, and the output rows. Both take over the matrices' memory."""
     vectors, outputs = (_without_padding(matrix, dim) for matrix in matrices)
-    for band in _bands(vectors):
+    for band in bands(*vectors.shape):
         vectors[band] += output_share * outputs[band]
         if not np.isfinite(vectors[band]).all():
             raise TrainingError(

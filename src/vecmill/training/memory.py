@@ -6,15 +6,16 @@ from vecmill.errors import SettingsError, spelled
 from vecmill.machine import gigabytes, usable_memory
 from vecmill.training.cpu.shards import copied_rows
 from vecmill.training.plan import Plan
+from vecmill.training.subwords import columns_at_once
 
-_COPIES_FOR_SUBWORDS = 13  # five n-grams a word, and the solver's arrays
+_NGRAMS_A_WORD, _SOLVER_COPIES = 5, 11
 
 
 def check_memory(plan: Plan, ranks: int) -> None:
     settings = plan.settings
     copies = 2 if ranks == 1 else 4  # a rank also keeps both matrices as they were last agreed
     if settings.subwords:
-        copies += _COPIES_FOR_SUBWORDS
+        copies += _NGRAMS_A_WORD + math.ceil(_SOLVER_COPIES * columns_at_once(plan.rows, settings.dim) / settings.dim)
     rows = copies * plan.rows + (copied_rows(plan) if settings.reproducible else 0)
     row_bytes = 4 * 16 * math.ceil(settings.dim / 16)
     needed, available = rows * row_bytes, usable_memory()

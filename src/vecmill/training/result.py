@@ -15,14 +15,13 @@ def vectors_from(trained: Matrices, plan: Plan, continuation: Continuation | Non
         learned = continuation.finish(trained, dispersion, plan.offset)
     else:
         learned = matrices.finish(trained, dispersion, plan)
-    matrix, subwords = learned.matrix, None
+    subwords = None
     if plan.settings.subwords:
-        subwords, corrected = fit_subwords(learned.keys, matrix, learned.counts, plan.threads)
         # Spelling corrects only what this run learned. The rest has been corrected before.
-        matrix = corrected if learned.shares is None else matrix + learned.shares[:, None] * (corrected - matrix)
+        subwords = fit_subwords(learned.keys, learned.matrix, learned.counts, learned.shares, plan.threads)
     return Vectors(
         learned.keys,
-        matrix,
+        learned.matrix,
         counts=learned.counts,
         dispersion=learned.dispersion,
         tokenizer=plan.corpus.tokenizer,

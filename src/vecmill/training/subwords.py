@@ -27,6 +27,7 @@ _OWN_VARIANCE = 3  # of a word's own part, where an n-gram of five characters ha
 _NOISE = 1000  # the variance of a trained row, times the word's count (0: 54.6)
 _SHRINKAGE = 0.75  # how far a word is moved towards the sum of its n-grams (1: 55.1)
 
+_NUMBERS_AT_ONCE = 1 << 24  # of the words' vectors; the solver holds about ten times as many
 _AHEAD = 12  # rows that are being fetched while one is added
 
 
@@ -82,10 +83,11 @@ def _multiply(links: Links, scales: FloatArray, source: FloatArray, target: Floa
 
 def _solve(times: Callable[[FloatArray], FloatArray], diagonal: FloatArray, wanted: FloatArray) -> FloatArray:
     """x such that times(x) is close to `wanted`, by conjugate gradients."""
-    solution, direction, residual = np.zeros_like(wanted), np.zeros_like(wanted), wanted.copy()
+    residual = wanted.copy()
+    solution, direction, scratch = np.zeros_like(residual), np.zeros_like(residual), np.empty_like(residual)
     last_size = 1.0
     for _ in range(_ITERATIONS):
-        scaled = residual / diagonal
+        scaled = np.divide(residual, diagonal, out=scratch)
         size = float(np.einsum("ij,ij->i", residual, scaled).sum())  # not by BLAS, whose sums vary with its threads
         if size < 1e-20:
             break
@@ -93,15 +95,20 @@ def _solve(times: Callable[[FloatArray], FloatArray], diagonal: FloatArray, want
         direction += scaled
         image = times(direction)
         step, last_size = size / float(np.einsum("ij,ij->i", direction, image).sum()), size
-        solution += step * direction
-        residual -= step * image
+        solution += np.multiply(direction, step, out=scratch)
+        residual -= np.multiply(image, step, out=scratch)
     return solution
 
 
+def columns_at_once(words: int, dim: int) -> int:
+    """Each column is a regression of its own. Fewer than a cache line of them would be no quicker."""
+    return min(max(_NUMBERS_AT_ONCE // words // 16, 1) * 16, dim)
+
+
 def fit_subwords(
-    keys: list[str], vectors: FloatArray, counts: Array | None, threads: int
-) -> tuple[Subwords, FloatArray]:
-    """The n-grams' vectors, and the words' vectors as their spellings correct them."""
+    keys: list[str], vectors: FloatArray, counts: Array | None, shares: FloatArray | None, threads: int
+) -> Subwords:
+    """Return the n-grams' vectors, and correct the words' vectors in place, each by its share."""
     names, sizes, words, ngrams = _ngram_links(keys)
     words_of, ngrams_of = Links.of(ngrams, words, len(sizes)), Links.of(words, ngrams, len(keys))
     # Long n-grams, and those that few words have, say the most about meaning.
@@ -109,16 +116,29 @@ def fit_subwords(
     variances = ((sizes / 5) ** _SIZE_EXPONENT * spreads**_SPREAD_EXPONENT).astype(np.float32)
     counts = np.full(len(keys), ASSUMED_COUNT) if counts is None else counts
     slack = (_OWN_VARIANCE + _NOISE / np.maximum(counts, 1)).astype(np.float32)[:, None]
-    matrix, spelled = np.empty((len(sizes), vectors.shape[1]), np.float32), np.empty_like(vectors)
-    ones = np.ones(len(keys), np.float32)
-
-    # The dual form has one unknown row for each word, and there are five times as many n-grams.
-    def times(weights: FloatArray) -> FloatArray:
-        _multiply(words_of, variances, weights, matrix, threads)
-        _multiply(ngrams_of, ones, matrix, spelled, threads)
-        return spelled + slack * weights
-
     diagonal = np.bincount(words, variances[ngrams], len(keys)).astype(np.float32)[:, None] + slack
-    weights = _solve(times, diagonal, vectors)
-    _multiply(words_of, variances, weights, matrix, threads)
-    return Subwords(names.decode(), matrix), vectors - _SHRINKAGE * slack * weights
+    del words, ngrams
+    ones = np.ones(len(keys), np.float32)
+    correction = _SHRINKAGE * slack * (ones if shares is None else shares)[:, None]
+
+    def fit(columns: FloatArray) -> FloatArray:
+        fitted, spelled = np.empty((len(sizes), columns.shape[1]), np.float32), np.empty(columns.shape, np.float32)
+
+        # The dual form has one unknown row for each word, and there are five times as many n-grams.
+        def times(weights: FloatArray) -> FloatArray:
+            _multiply(words_of, variances, weights, fitted, threads)
+            _multiply(ngrams_of, ones, fitted, spelled, threads)
+            return np.add(spelled, slack * weights, out=spelled)
+
+        weights = _solve(times, diagonal, columns)
+        _multiply(words_of, variances, weights, fitted, threads)
+        columns -= correction * weights
+        return fitted
+
+    dim = vectors.shape[1]
+    if (step := columns_at_once(len(keys), dim)) == dim:
+        return Subwords(names.decode(), fit(vectors))
+    matrix = np.empty((len(sizes), dim), np.float32)
+    for first in range(0, dim, step):
+        matrix[:, first : first + step] = fit(vectors[:, first : first + step])
+    return Subwords(names.decode(), matrix)

@@ -64,7 +64,9 @@ def neighbour_lists(
         index = Index(places, lambda some: candidates.matrix[some] * candidates.scale[some, None])
         best = functools.partial(_nearest_others, functools.partial(_by_index, index, candidates), vectors.matrix, k)
         measured = index.tune(len(vectors), lambda rows: exactly(rows)[0], lambda rows: best(rows)[0], recall)
-    return TopLists(vectors, pa.array(vectors.keys, pa.string()), HEADINGS, k, exactly if measured is None else best, measured)
+    return TopLists(
+        vectors, pa.array(vectors.keys, pa.string()), HEADINGS, k, exactly if measured is None else best, measured
+    )
 
 
 def _by_index(index: Index, candidates: Candidates, queries: Array, k: int) -> tuple[Array, FloatArray]:
