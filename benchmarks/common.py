@@ -47,9 +47,9 @@ def run(*arguments, **environment):
         return Ran(seconds, peak / 1e6, output.read())
 
 
-def train(corpus, *options, launcher=COMMAND, **environment):
-    """Run `vecmill train` into the file `model`. Return the run and its report."""
-    ran = run(*launcher, "train", corpus, "-o", "model", "--json", *options, **environment)
+def train(corpus, *options, launcher=COMMAND, output="model", **environment):
+    """Run `vecmill train`. Return the run and its report."""
+    ran = run(*launcher, "train", corpus, "-o", output, "--json", *options, **environment)
     return ran, json.loads(ran.output)
 
 
@@ -71,12 +71,15 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - started, result
 
 
+def mean_score(vectors, sets):
+    return statistics.mean(evaluate(vectors, path).score for path in sets)
+
+
 def score(vectors, sets):
-    """The mean of the scores on the given evaluation sets."""
     if not sets:
         return "not scored"
     vectors = vectors if isinstance(vectors, vecmill.Vectors) else vecmill.load(vectors)
-    return f"score {statistics.mean(evaluate(vectors, path).score for path in sets):.1f}"
+    return f"score {mean_score(vectors, sets):.1f}"
 
 
 def from_gensim(keyed):
@@ -88,6 +91,11 @@ def copies(corpus, count):
         for _ in range(count):
             stream.write(corpus.read_bytes())
     return name
+
+
+def spread(values, digits=1):
+    """The median and the range."""
+    return "{1:.{0}f} ({2:.{0}f} to {3:.{0}f})".format(digits, statistics.median(values), min(values), max(values))
 
 
 def report(what, ours, peer_name=None, peer=None, note=""):

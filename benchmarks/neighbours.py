@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from common import CORES, main, score
-from gensim.models import Word2Vec
 from scipy.sparse import csr_matrix
 
 import vecmill
@@ -31,6 +30,8 @@ def recalls(vectors, pairs, counts, exact):
 
 def words(corpus, seeds=5, sets=()):
     """How often a word's ten neighbours hold one that people rated close to it: over all such words, and rare ones."""
+    from gensim.models import Word2Vec
+
     models = [vecmill.train(corpus, seed=seed) for seed in range(seeds)]
     counts = dict(zip(models[0].keys, models[0].counts, strict=True))
     keyed = Word2Vec(corpus_file=str(corpus), workers=CORES).wv

@@ -31,7 +31,7 @@ def gensim_vectors(corpus, seed=0, **settings):
     return vectors
 
 
-def spread(values):
+def over_seeds(values):
     values = list(values)
     return f"{statistics.mean(values):.3f} ({min(values):.3f} to {max(values):.3f} over {len(values)} seeds)"
 
@@ -45,9 +45,8 @@ def tweets(folder):
         ("gensim", lambda seed: gensim_vectors(corpus, seed, vector_size=50)),
     ]:
         results = [classify(make(seed), train, test, words_only=True) for seed in SEEDS]
-        print(
-            f"{name}: {spread(result.vectors.accuracy for result in results)}; TF-IDF {results[0].tfidf.accuracy:.3f}"
-        )
+        accuracies = [result.vectors.accuracy for result in results]
+        print(f"{name}: {over_seeds(accuracies)}; TF-IDF {results[0].tfidf.accuracy:.3f}")
 
 
 def movielens(ratings):
@@ -55,7 +54,7 @@ def movielens(ratings):
     reading = {"column": "movieId", "group_by": "userId", "order_by": "timestamp", "hold_out": 5}
     corpus = vecmill.Corpus(ratings, **reading)
     ours = [next_item_hit_rate(vecmill.train(corpus, seed=seed), ratings) for seed in SEEDS]
-    print(f"vecmill: {spread(result.hit_rate for result in ours)}; most popular {ours[0].popularity_hit_rate:.3f}")
+    print(f"vecmill: {over_seeds(result.hit_rate for result in ours)}; most popular {ours[0].popularity_hit_rate:.3f}")
     print(
         f"gensim, 30 epochs: {next_item_hit_rate(gensim_vectors(corpus, epochs=30), ratings, **reading).hit_rate:.3f}"
     )

@@ -11,10 +11,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow.parquet
+from baselines import ease, user_item_matrix, without_last
 from common import COMMAND, CORES, main, report, run, timed, train
 from implicit.als import AlternatingLeastSquares
 from neighbours import read_events
-from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 import vecmill
@@ -29,30 +29,6 @@ groups = pd.read_csv("events.csv", parse_dates=["time"]).sort_values("time").gro
 Word2Vec(list(groups), sg=1, vector_size={dim}, window={window}, negative={negatives}, min_count={min_count},
     epochs={epochs}, sample={subsample}, alpha={learning_rate}, workers={threads}).save("peer")
 """
-
-
-def without_last(events):
-    """The known events, and each user's last one, or for a basket any one. Ties are shuffled."""
-    events = events.sample(frac=1, random_state=0)
-    events = events.sort_values(["user", "position"] if "position" in events else "user", kind="stable")
-    is_hidden = events.duplicated("user") & ~events.duplicated("user", keep="last")
-    return events[~is_hidden], events[is_hidden]
-
-
-def user_item_matrix(events):
-    (user, users), (item, items) = events.user.factorize(), events.item.factorize()
-    return csr_matrix((np.ones(len(events), np.float32), (user, item))), users, items
-
-
-def ease(matrix, penalty):
-    """Steck (2019). Yields the ten best unseen items for a thousand users at a time."""
-    weights = np.linalg.inv((matrix.T @ matrix).toarray() + penalty * np.eye(matrix.shape[1], dtype=np.float32))
-    weights /= -weights.diagonal()
-    np.fill_diagonal(weights, 0)
-    for first in range(0, matrix.shape[0], 1000):
-        scores = (had := matrix[first : first + 1000]) @ weights
-        scores[had.nonzero()] = -np.inf
-        yield np.argpartition(-scores, 10)[:, :10]
 
 
 def fitted_als(matrix, factors=100, regularization=1, alpha=10):

@@ -1,4 +1,4 @@
-"""Long and large runs: threads, ranks, a GPU, ten times the corpus, and kills."""
+"""Long and large runs: ranks, ten times the corpus, and kills."""
 
 import random
 import subprocess
@@ -6,7 +6,6 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 from common import COMMAND, CORES, copies, main, median_train, report, run, score, train, warm_up
 
 
@@ -17,21 +16,6 @@ def describe(what, ran, result, sets=(), baseline=None):
     note = f"{stages}; {speed / 1e6:.1f}M words/s{ratio}, {score('model', sets)}, {ran.megabytes:.0f} MB"
     report(what, ran.seconds, note=note)
     return result
-
-
-def threads(corpus, sets=()):
-    """Lock-free and reproducible training, from every core down to one."""
-    warm_up("--reproducible")
-    first = None
-    for count in sorted({CORES, *(2**k for k in range(CORES.bit_length()))}, reverse=True):
-        for mode in ([], ["--reproducible"]):
-            result = describe(
-                " ".join([f"{count} threads", *mode]),
-                *median_train(corpus, "--device", "cpu", "--threads", count, *mode),
-                sets,
-                first,
-            )
-            first = first or result
 
 
 def ranks(corpus, most=16, sets=()):
@@ -101,29 +85,5 @@ def kills(corpus, count=50):
         report(f"from {signal} to exit, checkpoint included", time.perf_counter() - started)
 
 
-def gpu(corpus, sets=()):
-    """The GPU tests, then the GPU's speed and quality beside the CPU's."""
-    import torch
-
-    if not torch.cuda.is_available():
-        sys.exit("This needs an NVIDIA GPU and a CUDA build of torch.")
-    print(torch.cuda.get_device_name(), flush=True)
-    subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", Path(__file__).parents[1] / "tests/training/test_cuda.py"], check=True
-    )
-    ten = copies(corpus, 10)
-    with Path("zipf.txt").open("w") as stream:
-        words = np.r_[np.arange(2_000_000), (2e6 ** np.random.default_rng(0).random(50_000_000)).astype(int) - 1]
-        np.savetxt(stream, words.reshape(-1, 100), "w%d")
-    for dim in (100, 300):
-        on_gpu = "--device", "cuda", "--dim", dim, "--epochs", 5
-        warm_up(*on_gpu)
-        warm_up("--dim", dim)
-        cpu = describe(f"CPU, {dim} dimensions", *train(corpus, "--device", "cpu", "--dim", dim, "--epochs", 5), sets)
-        describe(f"GPU, {dim} dimensions", *median_train(corpus, *on_gpu), sets, cpu)
-        describe("    ten copies", *train(ten, *on_gpu, "--min-count", 50), sets, cpu)
-        describe("    two million words", *train("zipf.txt", *on_gpu, "--min-count", 1))
-
-
 if __name__ == "__main__":
-    main(__doc__, threads, ranks, size, noise, kills, gpu)
+    main(__doc__, ranks, size, noise, kills)

@@ -1,10 +1,12 @@
 """Training beside gensim and fastText, on the same cores. Give a plain-text corpus of short, tokenized lines."""
 
+import json
 import textwrap
 from pathlib import Path
 
-from common import COMMAND, CORES, from_gensim, main, median_train, report, run, score, timed, train, warm_up
-from gensim.models import Phrases, Word2Vec
+import numpy as np
+from common import COMMAND, CORES, from_gensim, main, median_train, report, run, score, spread, timed, train, warm_up
+from gensim.models import KeyedVectors, Phrases, Word2Vec
 from gensim.models.word2vec import LineSentence
 
 import vecmill
@@ -20,58 +22,90 @@ def on_cpu(epochs):
     return ["--device", "cpu", *(["--epochs", epochs] if epochs else [])]
 
 
-def gensim(corpus, dim=100, epochs=0, sets=()):
-    """Speed, memory and quality beside gensim with the same settings."""
+def builds():
     from vecmill.training.cpu.simd import LANES
 
-    builds = {"native": {}, "AVX2 only": AVX2} if LANES == 16 else {"native": {}}
-    options, ours = ["--dim", dim, *on_cpu(epochs)], {build: [] for build in builds}
+    return {"native": {}, "AVX2 only": AVX2} if LANES == 16 else {"native": {}}
 
-    def time_ours():
-        """Before and after gensim, since a shared machine's speed drifts."""
-        for build, environment in builds.items():
-            ours[build] += [(*train(corpus, *options, **environment), score("model", sets)) for _ in range(3)]
 
-    for environment in builds.values():
+def gensim(corpus, dim=100, epochs=0, sets=()):
+    """Beside gensim with the same settings. Each of its epochs is followed by a whole run of ours."""
+    options = "--dim", dim, *on_cpu(epochs)
+    for environment in builds().values():
         warm_up("--dim", dim, **environment)
-    time_ours()
-    chosen = ours["native"][0][1]["settings"]
+    chosen = train(corpus, *options)[1]["settings"]
+    epochs, rate = chosen["epochs"], chosen["learning_rate"]
     model = Word2Vec(
         sg=1, workers=CORES, vector_size=dim, window=chosen["window"], negative=chosen["negatives"],
-        min_count=chosen["min_count"], sample=chosen["subsample"], alpha=chosen["learning_rate"],
+        min_count=chosen["min_count"], sample=chosen["subsample"],
     )  # fmt: skip
     reading, _ = timed(model.build_vocab, corpus_file=str(corpus))
-    training, _ = timed(
-        model.train, corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=chosen["epochs"]
-    )
-    print(
-        f"gensim: {model.corpus_total_words * chosen['epochs'] / training / 1e6:.2f}M words/s, "
-        f"{score(from_gensim(model.wv), sets)}"
-    )
-    time_ours()
-    for build, runs in ours.items():
-        ran, result, quality = sorted(runs, key=lambda run: run[1]["seconds"]["train"])[3]  # the slower middle one
-        tables = 2 * result["vocabulary"] * dim * 4 / 1e6
-        speed, seconds = f"{result['words_per_second'] / 1e6:.1f}M words/s", result["seconds"]
-        report(f"{build}, training", seconds["train"], "gensim", training, f"{speed}, {quality}")
-        with_setup = seconds["prepare"] + seconds["train"] + seconds["finish"]
-        report(f"{build}, with loading the kernel and making the vectors", with_setup, "gensim", training)
-        report(
-            f"{build}, whole command",
-            ran.seconds,
-            "gensim",
-            reading + training,
-            f"{ran.megabytes:.0f} MB, of which tables {tables:.0f}",
+    peer, ours, scores = [], {build: [] for build in builds()}, {}
+    for epoch in range(epochs):
+        rates = {"start_alpha": rate * (1 - epoch / epochs), "end_alpha": max(rate * (1 - (epoch + 1) / epochs), 1e-4)}
+        seconds, _ = timed(
+            model.train, corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=1, **rates
         )
+        peer.append(seconds * epochs)
+        for build, environment in builds().items():
+            ours[build].append(train(corpus, *options, **environment))
+            scores[build] = score("model", sets) if epoch == epochs - 1 else None
+    millions = model.corpus_total_words * epochs / 1e6
+    print(f"gensim: {spread([millions / seconds for seconds in peer], 2)}M words/s, {both_scores(model.wv, sets)}")
+    for build, runs in ours.items():
+        training = [result["seconds"]["train"] for _, result in runs]
+        whole = [ran.seconds for ran, _ in runs]
+        print(f"{build}: {spread([millions / seconds for seconds in training])}M words/s, {scores[build]}")
+        print(f"    training, times gensim: {spread(np.divide(peer, training))}")
+        print(f"    whole command: {spread(whole)} s, times gensim: {spread(np.add(peer, reading) / whole)}")
+        print(f"    {max(ran.megabytes for ran, _ in runs):.0f} MB")
 
 
-def cbow(corpus, sets=()):
+def both_scores(keyed, sets):
+    centred = vecmill.Vectors(keyed.index_to_key, keyed.vectors - keyed.vectors.mean(0))
+    return f"{score(from_gensim(keyed), sets)}; centred, {score(centred, sets)}"
+
+
+def gensim_quality(corpus, settings="{}", sets=()):
+    """The score of gensim's skip-gram with its own defaults, or with other settings in JSON."""
+    print(both_scores(Word2Vec(corpus_file=str(corpus), sg=1, workers=CORES, **json.loads(settings)).wv, sets))
+
+
+def program(corpus, path, flags="", turns=3, sets=()):
+    """By turns with any program that has word2vec's flags. What it takes for no epoch is taken off its time."""
+    warm_up()
+    chosen = train(corpus, "--device", "cpu")[1]["settings"]
+    arguments = [
+        path, "-train", corpus, "-output", "peer.bin", "-binary", 1, "-size", chosen["dim"], "-threads", CORES,
+        "-window", chosen["window"], "-negative", chosen["negatives"], "-min-count", chosen["min_count"],
+        "-sample", chosen["subsample"], *flags.split(), "-iter",
+    ]  # fmt: skip
+    ratios = []
+    for _ in range(turns):
+        idle, busy = (run(*arguments, epochs).seconds for epochs in (0, chosen["epochs"]))
+        ratios.append((busy - idle) / train(corpus, "--device", "cpu")[1]["seconds"]["train"])
+    theirs = both_scores(KeyedVectors.load_word2vec_format("peer.bin", binary=True), sets)
+    print(f"training, times {path.name}: {spread(ratios)}; our {score('model', sets)}; its {theirs}")
+
+
+def release(corpus, source, dim=100, turns=5):
+    """One thread, by turns with the vecmill in another `src` folder. Each turn is one epoch."""
+    options = "--dim", dim, "--threads", 1, *on_cpu(1)
+    for build, environment in builds().items():
+        both = environment, environment | {"PYTHONPATH": str(source)}
+        speeds = [[train(corpus, *options, **each)[1]["words_per_second"] for each in both] for _ in range(turns + 1)]
+        print(f"{build}: {spread([ours / theirs for ours, theirs in speeds[1:]], 2)} times as fast")
+
+
+def cbow(corpus, turns=3, sets=()):
     """Both with their own defaults, which for gensim means CBOW."""
     warm_up()
-    ran, _ = median_train(corpus, "--device", "cpu")
-    peer, model = timed(Word2Vec, corpus_file=str(corpus), workers=CORES)
-    note = f"{score('model', sets)} (gensim's {score(from_gensim(model.wv), sets)})"
-    report("whole command", ran.seconds, "gensim's CBOW", peer, note)
+    ratios = []
+    for _ in range(turns):
+        peer, model = timed(Word2Vec, corpus_file=str(corpus), workers=CORES)
+        ratios.append(peer / train(corpus, "--device", "cpu")[0].seconds)
+    print(f"whole command, times gensim's CBOW: {spread(ratios)}; our {score('model', sets)}")
+    print(f"its {both_scores(model.wv, sets)}")
 
 
 def reading(corpus):
@@ -145,4 +179,4 @@ def start():
 
 
 if __name__ == "__main__":
-    main(__doc__, gensim, cbow, reading, wrapping, subwords, phrases, start)
+    main(__doc__, gensim, gensim_quality, program, release, cbow, reading, wrapping, subwords, phrases, start)

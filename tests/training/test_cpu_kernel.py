@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from vecmill.training.cpu.backend import LockFree
-from vecmill.training.cpu.kernel import Matrix, Sample, Scratch, Step, kernel_for, sigmoid
+from vecmill.training.cpu.kernel import Matrix, Sample, Scratch, Step, kernel_for, sigmoid, softplus
 from vecmill.training.cpu.simd import LANES, load, store
 from vecmill.training.cpu.tile import CENTRES, PANELS, Shape, weighting_for
 from vecmill.training.schedule import epoch_span
@@ -73,7 +73,9 @@ def test_a_tiles_update_is_the_gradient_of_the_pytorch_model(reference, dim, win
         for change, gradient in zip((input_change, output_change), gradients, strict=True):
             expected = RATE * rate_scales[:, None] * gradient
             assert np.abs(change - expected).max() < 5 * SIGMOID_ERROR * np.abs(expected).max()
-        assert loss == pytest.approx([expected_loss, sum(weight for _, _, weight in pairs)], rel=1e-4)
+        total_weight = sum(weight for _, _, weight in pairs)
+        assert loss[0] == pytest.approx(expected_loss, abs=SIGMOID_ERROR * total_weight * (1 + negatives))
+        assert loss[1] == pytest.approx(total_weight, rel=1e-4)
 
 
 @pytest.mark.parametrize("window", [*range(1, 14), 100])
@@ -99,15 +101,18 @@ def test_no_number_moves_further_than_the_limit():
     assert limited == pytest.approx(free.clip(-0.01, 0.01), abs=1e-6)
 
 
-def test_the_sigmoid_keeps_to_its_stated_error():
+@pytest.mark.parametrize(
+    ("ours", "exact"), [(sigmoid, lambda x: 1 / (1 + np.exp(-x))), (softplus, lambda x: np.logaddexp(0, x))]
+)
+def test_the_sigmoid_and_the_loss_keep_to_the_stated_error(ours, exact):
     @numba.njit
     def apply(values):
         for at in range(0, len(values), LANES):
-            store(values, at, sigmoid(load(values, at, LANES)))
+            store(values, at, ours(load(values, at, LANES)))
 
     scores = np.linspace(-40, 40, 16_000, dtype=np.float32)
     apply(values := scores.copy())
-    assert np.abs(values - 1 / (1 + np.exp(-scores))).max() < SIGMOID_ERROR
+    assert np.abs(values - exact(scores)).max() < SIGMOID_ERROR
 
 
 @pytest.mark.parametrize("window", [1, 5, 40])

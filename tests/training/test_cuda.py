@@ -244,16 +244,19 @@ def build(function, capability, kinds, *constants):
     source = triton.compiler.ASTSource(function, signature, dict(zip(names[len(kinds) :], constants)), aligned)
     kernel = triton.compile(source, GPUTarget("cuda", capability, 32), OPTIONS)
     print("mma" in kernel.asm["ptx"], kernel.metadata.shared <= 99 * 1024)
+    return kernel.asm["ptx"]
 
 for capability, settings in [(80, (100, 5, 5)), (90, (100, 5, 5)), (80, (1024, 20, 15)), (90, (300, 5, 5))]:
-    build(train_tiles, capability, "*fp32 " * 4 + "*i32 " * 4 + "*fp32 i32 " + "fp32 " * 5, *Shape.of(*settings))
+    ptx = build(train_tiles, capability, "*fp32 " * 4 + "*i32 " * 4 + "*fp32 i32 " + "fp32 " * 5, *Shape.of(*settings))
+    if settings[0] == 100:  # 96 rows of 128 numbers, 4 at a time by each of 128 threads
+        assert ptx.count("ld.global.cg.v4") == 24, ptx.count("ld.global.cg.v4")
 for write in (False, True):
     build(subsample, 90, "*i32 *i64 *i64 *fp32 i64 *i32 *i32 *i32", write)
 build(draw_negatives, 90, "*i64 i64 i64 *i32 i32 i32 *i32")
 """
 
 
-def test_the_kernels_compile_for_ampere_and_hopper_within_their_shared_memory():
+def test_the_kernels_compile_for_ampere_and_hopper_within_their_shared_memory_and_load_each_row_once():
     result = without_interpreter(COMPILE)
     assert result.stdout.splitlines() == ["True True"] * 4 + ["False True"] * 3, result.stderr
 

@@ -1,4 +1,4 @@
-"""Training on threads that share the matrices without locks, as word2vec does."""
+"""Training on threads that never wait for each other. They share the rare rows, and have copies of the hot ones."""
 
 import contextlib
 import math
@@ -7,8 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from vecmill.arrays import Array, FloatArray
+from vecmill.arrays import Array
 from vecmill.training.backend import Matrices
+from vecmill.training.cpu.copies import aligned
+from vecmill.training.cpu.hot_rows import HotRows
 from vecmill.training.cpu.kernel import Matrix, Sample, Scratch, Step, kernel_for
 from vecmill.training.cpu.tile import CENTRES, PANELS, Shape, weighting_for
 from vecmill.training.objective import step_limit
@@ -16,19 +18,21 @@ from vecmill.training.plan import Plan
 from vecmill.training.sampling import Subsampler, aliases_for, draw_negatives
 from vecmill.training.schedule import NOTHING, Span
 
-_CACHE_LINE_BYTES = 64
 _JOB_TOKENS = 1 << 16
 _JOBS_IN_A_ROUND = 32  # for each thread
 _LOSS_SAMPLES = 4000  # panels in an epoch
-_ROWS_FOR_A_THREAD = 250  # with fewer, threads only take the same rows from each other's caches
+# At first all copies of a row change alike, so merging would average away most of the work. With 16 threads on
+# Wikipedia that costs 0.5 of the score. So each further thread adds this many jobs without copies, up to this share.
+_SHARED_JOBS, _MOST_SHARED = 8, 0.1
+_FEWEST_JOBS, _HARMLESS_THREADS = 96, 3  # of a thread in a run. With 26, the Wikipedia graph loses 2.3 of its AUC
+_WORK_FOR_A_THREAD = 1 << 15  # in an epoch, in tokens at the default settings
 
 
-def aligned(*shape: int) -> FloatArray:
-    """An unfilled array that starts a cache line. NumPy asks for huge pages where the system has them."""
-    size = math.prod(shape)
-    memory = np.empty(size + _CACHE_LINE_BYTES // 4, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE_BYTES // 4
-    return memory[start : start + size].reshape(shape)
+def useful_threads(plan: Plan) -> int:
+    """In a short run, many threads would merge their copies too few times."""
+    work = plan.corpus.length * plan.cost
+    for_whole_run = max(work * plan.epochs / _JOB_TOKENS / _FEWEST_JOBS, _HARMLESS_THREADS)
+    return min(plan.threads, math.ceil(work / _WORK_FOR_A_THREAD), int(for_whole_run))
 
 
 class LockFree:
@@ -47,29 +51,52 @@ class LockFree:
         panels = plan.corpus.length / 4  # if subsampling keeps half
         between_samples = int(np.clip(panels / _LOSS_SAMPLES, 1, 255))
         self._loss_every = between_samples | 1  # odd, so that it visits every place in a tile
-        self._threads = min(plan.threads, 1 + plan.rows // _ROWS_FOR_A_THREAD)
+        self._threads = useful_threads(plan)
         self._pool = ThreadPoolExecutor(self._threads)
-        self.matrices = Matrices(aligned(plan.rows, self._shape.width), aligned(plan.rows, self._shape.width))
-        self._shared = (
-            Matrix(self.matrices.inputs.ravel(), plan.rate_scales),
-            Matrix(self.matrices.outputs.ravel(), plan.rate_scales),
-        )
         self._job_tokens = int(_JOB_TOKENS / plan.cost) + 1
         self.round_tokens = self._job_tokens * _JOBS_IN_A_ROUND * self._threads
-        self._train_sample(*self._shared, *self._sample(NOTHING), NOTHING)
+        own_tokens = min(plan.corpus.length, self.round_tokens) / self._threads
+        copying = 1 if settings.reproducible else self._threads  # shards make their own copies
+        self._hot = HotRows(plan, self._shape.width, copying, own_tokens, math.ceil(own_tokens / self._job_tokens))
+        tables = [aligned(self._hot.rows, self._shape.width) for _ in range(2)]
+        self.matrices = Matrices(*(table[: plan.rows] for table in tables))
+        rate_scales = self._hot.rate_scales(plan.rate_scales)
+        self._shared = Matrix(tables[0].ravel(), rate_scales), Matrix(tables[1].ravel(), rate_scales)
+        whole_run = plan.corpus.length * plan.epochs
+        self._shared_tokens = min(_SHARED_JOBS * (copying - 1) * self._job_tokens, _MOST_SHARED * whole_run)
+        list(self._work(0, iter([NOTHING]), copies=self._hot.count > 0))
 
     def train(self, span: Span) -> Array:
-        jobs = self._threads * math.ceil(span.tokens / self._job_tokens / self._threads)
-        numbers = iter(range(jobs))  # each thread takes the next
+        count = self._threads * math.ceil(span.tokens / self._job_tokens / self._threads)
+        jobs = [span.part(number, count) for number in range(count)]
+        early = min(math.ceil(count * max(self._shared_tokens, 0) / max(span.tokens, 1)), count)
+        self._shared_tokens -= span.tokens
+        return self._train_jobs(jobs[:early], copies=False) + self._train_jobs(jobs[early:], copies=self._hot.count > 0)
 
-        def work(_: int) -> Array:
-            loss = np.zeros(2)
-            for number in numbers:
-                job = span.part(number, jobs)
-                loss += self._train_sample(*self._shared, *self._sample(job), job)
-            return loss
+    def _train_jobs(self, jobs: list[Span], copies: bool) -> Array:
+        waiting = iter(jobs)  # each thread takes the next
+        workers = [self._work(thread, waiting, copies) for thread in range(min(self._threads, len(jobs)))]
+        return sum(self._run(workers), np.zeros(2))
 
-        return np.sum(list(self._pool.map(work, range(self._threads))), axis=0)
+    def _run(self, workers: list[Iterator[Array]]) -> list[Array]:
+        return list(self._pool.map(lambda worker: sum(worker, np.zeros(2)), workers))
+
+    def _work(self, thread: int, jobs: Iterator[Span], copies: bool) -> Iterator[Array]:
+        """Yield the loss of each job. Stepping several of these by turns imitates as many cores."""
+        hot, tables = self._hot, [matrix.values for matrix in self._shared if copies]
+        for table in tables:
+            hot.copy(thread, table)
+        yield np.zeros(2)
+        for done, job in enumerate(jobs):
+            sample, tiles = self._sample(job)
+            for words in (sample.words, sample.negatives) if copies else ():
+                hot.redirect(thread, words)
+            loss = self._train_sample(*self._shared, sample, tiles, job)
+            for table in tables:
+                hot.merge(thread, table, done + 1)
+            yield loss
+        for table in tables:
+            hot.merge(thread, table, None)
 
     def _sample(self, job: Span) -> tuple[Sample, int]:
         """The words and negatives to train on, and its number of tiles."""

@@ -4,7 +4,6 @@ Indices are made unsigned, which spares Numba's test for negative ones. Nothing 
 """
 
 import functools
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from numba import float32, uint64
 from vecmill.arrays import Array, FloatArray
 from vecmill.intrinsics import prefetch
 from vecmill.jit import compiled, inlined
-from vecmill.training.cpu.simd import LANES, load, maximum, minimum, store, store_dots, zeros
+from vecmill.training.cpu.simd import LANES, lane_sum, load, maximum, minimum, store, store_dots, zeros
 from vecmill.training.cpu.tile import CENTRES, PANELS, TARGETS_AT_ONCE, Shape, Weighting
 
 _TANH_AT_4 = 143724 / 143851  # by the approximant
@@ -71,9 +70,18 @@ def two_from(words: Array, at: int) -> tuple[int, int]:
 
 
 @inlined
-def prefetch_row(matrix: Matrix, word: int, width: int) -> None:
-    for column in range(0, width, _CACHE_LINE):
-        prefetch(matrix.values, word * width + column, True)
+def prefetch_part(matrix: Matrix, word: int, column: int, width: int, part: int) -> None:
+    for step in range(0, part, _CACHE_LINE):
+        prefetch(matrix.values, word * width + column + step, True)
+
+
+@inlined
+def prefetch_starts(matrix: Matrix, words: Array, first: int, count: int, width: int) -> None:
+    """Each row is on another page. Asked for together, the pages are looked up side by side."""
+    for k in range(count):
+        word = words[uint64(first + k)]
+        prefetch(matrix.values, word * width, True)
+        prefetch(matrix.rate_scales, word, False)
 
 
 @inlined
@@ -96,8 +104,12 @@ def target_of(panel: int, t: int, shape: Shape) -> int:
 
 
 @inlined
-def score(outputs: Matrix, panel: int, scratch: Scratch, shape: Shape, stride: int) -> None:
+def score(
+    inputs: Matrix, outputs: Matrix, coming: Any, panel: int, scratch: Scratch, shape: Shape, stride: int
+) -> None:
     for t in range(0, shape.contexts + shape.shared, TARGETS_AT_ONCE):
+        if t == 0 or t == 2 * TARGETS_AT_ONCE:
+            prefetch_part(inputs, coming[1] if t else coming[0], 0, shape.width, shape.width)
         own, first = 2 * panel * shape.width, target_of(panel, t, shape)
         store_dots(
             scratch.gradients,
@@ -129,13 +141,25 @@ def weigh_within_lines(
 
 
 @inlined
-def add_loss(weights: FloatArray, first_weight: int, scores: int, offset: Any, scratch: Scratch, shape: Shape) -> None:
-    for k in range(2 * (shape.contexts + shape.shared)):
-        is_context, weight = k < 2 * shape.contexts, weights[uint64(first_weight + k)]
-        wrong = (scratch.gradients[uint64(scores + k)] - offset) * float32(1 - 2 * is_context)
-        softplus = max(wrong, float32(0)) + math.log1p(math.exp(-abs(wrong)))
-        scratch.loss[0] += weight * softplus
-        scratch.loss[1] += weight * is_context
+def softplus(x: Any) -> Any:
+    """log(1 + exp(x)), which is max(x, 0) - log(sigmoid(|x|)). The logarithm is the series of 2 atanh(z)."""
+    chance = sigmoid(maximum(x, x * -1.0))
+    z = (chance - 1.0) / (chance + 1.0)
+    y = z * z
+    return maximum(x, 0.0) - z * (((y * (2 / 7) + 2 / 5) * y + 2 / 3) * y + 2.0)
+
+
+@inlined
+def add_loss(
+    weights: FloatArray, first_weight: int, labels: FloatArray, scores: int, offset: Any, scratch: Scratch, stride: int
+) -> None:
+    loss = pairs = zeros(LANES)
+    for k in range(0, stride, LANES):
+        label, weight = load(labels, k, LANES), load(weights, first_weight + k, LANES)
+        wrong = (load(scratch.gradients, scores + k, LANES) - offset) * (label * -2.0 + 1.0)
+        loss, pairs = loss + weight * softplus(wrong), pairs + weight * label
+    scratch.loss[0] += lane_sum(loss)
+    scratch.loss[1] += lane_sum(pairs)
 
 
 @inlined
@@ -228,10 +252,13 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
 
             # Score each panel of centres against its targets. All along, fetch the next tile's rows, a few at a time.
             gather(inputs, sample, at, first, tile, scratch, shape)
+            next_contexts, next_negatives = first + CENTRES + contexts - 2, (tile + 1) * shared
+            prefetch_starts(inputs, sample.centres, at + CENTRES, CENTRES, width)
+            prefetch_starts(outputs, sample.words, next_contexts, CENTRES + 1, width)
+            prefetch_starts(outputs, sample.negatives, next_negatives, shared, width)
             for panel in range(PANELS):
-                prefetch_row(inputs, sample.centres[uint64(at + CENTRES + 2 * panel)], width)
-                prefetch_row(inputs, sample.centres[uint64(at + CENTRES + 2 * panel + 1)], width)
-                score(outputs, panel, scratch, shape, stride)
+                coming = two_from(sample.centres, at + CENTRES + 2 * panel)
+                score(inputs, outputs, coming, panel, scratch, shape, stride)
 
             # A score becomes its gradient: weight * (label - sigmoid(score - offset)).
             for panel in range(PANELS):
@@ -243,20 +270,19 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
                     weights, first_weight = scratch.weights, 0
                 until_loss -= 1
                 if until_loss < 0:
-                    add_loss(weights, first_weight, panel * stride, step.offset, scratch, shape)
+                    add_loss(weights, first_weight, weighting.labels, panel * stride, step.offset, scratch, stride)
                     until_loss = step.loss_every - 1
                 gradients_from_scores(weights, first_weight, weighting, panel * stride, step.offset, scratch, stride)
 
             # Centres move by gradients x targets.
             for panel in range(PANELS):
-                ahead = first + CENTRES + contexts + 2 * panel
-                prefetch_row(outputs, sample.words[uint64(ahead)], width)
-                prefetch_row(outputs, sample.words[uint64(ahead + 1)], width)
-                for k in range(panel, shared, PANELS):
-                    prefetch_row(outputs, sample.negatives[uint64((tile + 1) * shared + k)], width)
                 words = two_from(sample.centres, at + 2 * panel)
                 for column in range(0, whole_parts, part):
+                    for k in range(panel, shared, PANELS):
+                        prefetch_part(outputs, sample.negatives[uint64(next_negatives + k)], column, width, part)
                     move_centres(inputs, outputs, words, panel, column, rate, step.limit, scratch, shape, stride, part)
+                for k in range(panel, shared, PANELS):
+                    prefetch_part(outputs, sample.negatives[uint64(next_negatives + k)], whole_parts, width, rest)
                 move_centres(inputs, outputs, words, panel, whole_parts, rate, step.limit, scratch, shape, stride, rest)
 
             # Targets move by gradients x centres, also two at a time.
@@ -273,8 +299,11 @@ def kernel_for(shape: Shape) -> Callable[[Matrix, Matrix, Sample, Weighting, Ste
                     first_gradient = 2 * (contexts + negative)
                     gradient_stride = stride
                 seen_by = first_panel, end_panel, first_gradient, gradient_stride
+                coming_word = sample.words[uint64(next_contexts + min(two, CENTRES))]
                 for column in range(0, whole_parts, part):
+                    prefetch_part(outputs, coming_word, column, width, part)
                     move_targets(outputs, words, seen_by, column, rate, step.limit, scratch, width, part)
+                prefetch_part(outputs, coming_word, whole_parts, width, rest)
                 move_targets(outputs, words, seen_by, whole_parts, rate, step.limit, scratch, width, rest)
 
     return compiled(train_tiles, "_".join(map(str, shape)), fastmath=True, _nrt=False)

@@ -11,13 +11,11 @@ import numpy as np
 from numba import uint64
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.intrinsics import prefetch
-from vecmill.jit import compiled, helper
-from vecmill.training.cpu.backend import LockFree, aligned
+from vecmill.jit import compiled
+from vecmill.training.cpu.backend import LockFree
+from vecmill.training.cpu.copies import AHEAD, aligned, copy_row, fetch_row, merge_row
 from vecmill.training.cpu.kernel import Matrix
-from vecmill.training.cpu.simd import LANES, lane_sum, load, store, zeros
 from vecmill.training.cpu.tile import CENTRES
-from vecmill.training.merge import merged_share
 from vecmill.training.objective import shared_negatives
 from vecmill.training.plan import Plan
 from vecmill.training.schedule import Span
@@ -29,8 +27,6 @@ _MOST_MERGE_TOKENS = 1 << 21  # of all shards together, which bounds the memory 
 _ROUND_TOKENS = 2e6  # a fraction of a second
 _PLACE = 2**32 - 1
 _ROWS_TOGETHER = 128  # that one thread merges
-_AHEAD = 8  # rows that are being fetched while one is worked on
-_merged_share = helper(merged_share)
 
 
 class Copies(NamedTuple):
@@ -109,7 +105,7 @@ class Sharded(LockFree):
         for shared, copies in zip(self._shared, self._copies, strict=True):
             listed = np.empty(copies.used.sum() + 1, np.int64)
             listed = np.sort(listed[: _list_copies(copies, part, self._threads, listed)])
-            _merge(shared.values, copies.values.ravel(), listed, aligned(self._shape.width))
+            _merge(shared.values, copies.values.ravel(), listed >> 32, listed & _PLACE, aligned(self._shape.width))
 
 
 @compiled
@@ -137,11 +133,8 @@ def _localize(words: Array, distinct: Array, places: Array) -> None:
 @compiled
 def _copy_rows(values: FloatArray, words: Array, copies: FloatArray, width: int) -> None:
     for place in range(len(words)):
-        row = words[place] * width
-        ahead = words[min(place + _AHEAD, len(words) - 1)] * width
-        for column in range(0, width, LANES):
-            prefetch(values, ahead + column, False)
-            store(copies, place * width + column, load(values, row + column, LANES))
+        fetch_row(values, words[min(place + AHEAD, len(words) - 1)], width)
+        copy_row(values, words[place], copies, place, width)
 
 
 @compiled
@@ -159,26 +152,12 @@ def _list_copies(copies: Copies, part: int, parts: int, listed: Array) -> int:
 
 
 @compiled
-def _merge(values: FloatArray, copies: FloatArray, listed: Array, total: FloatArray) -> None:
-    width, first = len(total), 0
-    for k in range(len(listed)):
-        ahead = listed[min(k + _AHEAD, len(listed) - 1)]
-        for column in range(0, width, LANES):
-            prefetch(values, (ahead >> 32) * width + column, True)
-            prefetch(copies, (ahead & _PLACE) * width + column, False)
-        word = listed[k] >> 32
-        if k + 1 < len(listed) and listed[k + 1] >> 32 == word:  # wait for its last copy
-            continue
-        row = word * width
-        squared_sum = sum_of_squares = zeros(LANES)
-        for column in range(0, width, LANES):
-            before, summed = load(values, row + column, LANES), zeros(LANES)
-            for copy in range(first, k + 1):
-                change = load(copies, (listed[uint64(copy)] & _PLACE) * width + column, LANES) - before
-                summed, sum_of_squares = summed + change, sum_of_squares + change * change
-            squared_sum = squared_sum + summed * summed
-            store(total, column, summed)
-        share = _merged_share(lane_sum(squared_sum), lane_sum(sum_of_squares)) if k > first else 1.0
-        for column in range(0, width, LANES):
-            store(values, row + column, load(values, row + column, LANES) + load(total, column, LANES) * share)
-        first = k + 1
+def _merge(values: FloatArray, copies: FloatArray, words: Array, places: Array, total: FloatArray) -> None:
+    first = 0
+    for k in range(len(words)):
+        ahead = min(k + AHEAD, len(words) - 1)
+        fetch_row(values, words[ahead], len(total))
+        fetch_row(copies, places[ahead], len(total))
+        if k + 1 == len(words) or words[k + 1] != words[k]:  # its last copy
+            merge_row(values, words[k], copies, places[first : k + 1], total)
+            first = k + 1

@@ -102,8 +102,6 @@ def train_tiles(
 
         same_line = tl.load(lines + own, own < end, -1)[:, None] == tl.load(lines + around, is_there, -2)[None, :]
         weights = _weights(same_line, tl.abs(around[None, :] - own[:, None]), is_context, negative_weight, WINDOW)
-        if number % loss_every == 0:
-            _add_loss(loss, scores, weights, is_context)
         gradients = (weights * (is_context[None, :].to(tl.float32) - tl.sigmoid(scores))).to(tl.float16)
 
         centre_rates, target_rates = rate * tl.load(input_scales + centre), rate * tl.load(output_scales + target)
@@ -113,3 +111,6 @@ def train_tiles(
             targets = tl.load(target_rows + start, mask, 0.0, cache_modifier=".cg").to(tl.float16)
             _move(centre_rows + start, tl.dot(gradients, targets), centre_rates, limit, mask)
             _move(target_rows + start, tl.dot(tl.trans(gradients), centres), target_rates, limit, mask)
+        # With this branch between the two loops, the compiler could not keep a row of one slice from the first.
+        if number % loss_every == 0:
+            _add_loss(loss, scores, weights, is_context)
