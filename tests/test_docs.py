@@ -21,8 +21,8 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder, command):
     names = {}
-    if page.name == "other-tools.md":
-        pytest.importorskip("spacy")
+    for library in {"other-tools.md": ["gensim", "spacy"], "gensim.md": ["gensim"]}.get(page.name, []):
+        pytest.importorskip(library)
     for language, code in examples(page):
         if language == "python":
             exec(code, names)

@@ -11,6 +11,8 @@ def install_command(extra: str) -> str:
 
     Double quotes are the only ones that both POSIX shells and cmd.exe take.
     """
+    if extra == "gensim" and sys.version_info >= (3, 14):
+        return "conda install -c conda-forge gensim (pip has it only up to Python 3.13)"
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     has_pip = importlib.util.find_spec("pip") is not None  # uv's environments lack it
     installer = f"{python} -m pip install" if has_pip else f"uv pip install --python {python}"

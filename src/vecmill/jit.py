@@ -4,7 +4,7 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
@@ -18,7 +18,6 @@ except Exception:  # whatever has become of Numba's private classes
         on_failure()
 
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _SHARED_SOURCES = "jit.py", "compile_cache.py", "intrinsics.py", "randomness.py", "arrays.py"
 
 
@@ -33,7 +32,7 @@ def _warn_of_no_cache() -> None:
     warn(f"Numba {numba.__version__} has changed its cache, so every run first compiles for a while. Upgrade vecmill.")
 
 
-def compiled(function: Function, variant: str = "", **options: Any) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, variant: str = "", **options: Any) -> Function:
     """Compile on first call, release the GIL while running, and keep the machine code on disk.
 
     Numba's cache watches one file and tells closures apart by name alone. So the name gets the closure's constants
@@ -47,12 +46,12 @@ def compiled(function: Function, variant: str = "", **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of compiled functions, which allocates nothing and which LLVM inlines."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", **options)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A step that is pasted into its caller before typing, so constants stay constants. Slower to compile."""
     return cast(Function, numba.njit(inline="always")(function))

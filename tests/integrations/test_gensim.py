@@ -1,15 +1,18 @@
 import itertools
 
-import gensim
 import networkx as nx
 import numpy as np
 import pytest
-from gensim.models.callbacks import CallbackAny2Vec
-from gensim.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
 
 import vecmill
 from vecmill.errors import InputError, TrainingError, VecmillWarning
-from vecmill.gensim import Word2Vec
+
+gensim = pytest.importorskip("gensim")
+
+from gensim.models.callbacks import CallbackAny2Vec  # noqa: E402
+from gensim.utils import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP  # noqa: E402
+
+from vecmill.gensim import Word2Vec  # noqa: E402
 
 SMALL = {"vector_size": 16, "workers": 1}
 

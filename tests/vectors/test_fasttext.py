@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import FastText, load_facebook_vectors, save_facebook_model
 
 import vecmill
 from vecmill.errors import InputError
@@ -39,9 +38,10 @@ def assert_as_gensim(vectors, keyed):
 
 @pytest.mark.parametrize("lengths", [(3, 6), (1, 2), (5, 5)])
 def test_known_and_unseen_words_get_gensims_vectors_however_they_come(planted, write, tmp_path, lengths):
+    theirs = pytest.importorskip("gensim.models.fasttext")
     sentences = [[*line.split(), "café"] for line in planted.lines(100)]
-    model = FastText(sentences, vector_size=12, bucket=1009, min_n=lengths[0], max_n=lengths[1], epochs=1)
-    save_facebook_model(model, str(path := tmp_path / "model.bin"))
+    model = theirs.FastText(sentences, vector_size=12, bucket=1009, min_n=lengths[0], max_n=lengths[1], epochs=1)
+    theirs.save_facebook_model(model, str(path := tmp_path / "model.bin"))
     vecmill.load(path).save(tmp_path / "ours")
     for each in (path, write("model.bin.gz", gzip.compress(path.read_bytes())), tmp_path / "ours"):
         assert_as_gensim(vecmill.load(each), model.wv)
@@ -53,7 +53,8 @@ def test_known_and_unseen_words_get_gensims_vectors_however_they_come(planted, w
 
 @pytest.mark.parametrize("name", ["lee_fasttext.bin", "lee_fasttext_new.bin", "crime-and-punishment.bin"])
 def test_files_that_fasttext_wrote(shared, name):
-    assert_as_gensim(vecmill.load(shared / "formats" / name), load_facebook_vectors(shared / "formats" / name))
+    theirs, path = pytest.importorskip("gensim.models.fasttext"), shared / "formats" / name
+    assert_as_gensim(vecmill.load(path), theirs.load_facebook_vectors(path))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ import pandas as pd
 import psutil
 import pytest
 import safetensors.numpy
-from gensim.models import KeyedVectors
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -32,10 +31,13 @@ def awkward():
     return vecmill.Vectors(["2019", "é中😀", "\u00a0", '"', *(f"w{k}" for k in range(296))], matrix)
 
 
+def read_by_gensim(path, **options):
+    return pytest.importorskip("gensim").models.KeyedVectors.load_word2vec_format(path, **options)
+
+
 def same(ours, theirs):
-    keys, matrix = (
-        (theirs.index_to_key, theirs.vectors) if isinstance(theirs, KeyedVectors) else (theirs.keys, theirs.matrix)
-    )
+    is_ours = isinstance(theirs, vecmill.Vectors)
+    keys, matrix = (theirs.keys, theirs.matrix) if is_ours else (theirs.index_to_key, theirs.vectors)
     return ours.keys == keys and np.array_equal(ours.matrix, matrix)
 
 
@@ -53,7 +55,7 @@ def test_every_format_reads_back_exactly_and_can_be_cut_short(awkward, tmp_path,
 def test_gensim_reads_ours_and_we_read_gensims(awkward, tmp_path, format):
     binary, header = format.endswith("binary"), format != "glove"
     awkward.save(tmp_path / "ours", format)
-    theirs = KeyedVectors.load_word2vec_format(tmp_path / "ours", binary=binary, no_header=not header)
+    theirs = read_by_gensim(tmp_path / "ours", binary=binary, no_header=not header)
     assert same(awkward, theirs)
     theirs.save_word2vec_format(tmp_path / "theirs", binary=binary, write_header=header)
     assert same(vecmill.load(tmp_path / "theirs"), awkward)
@@ -65,7 +67,7 @@ def test_gensim_reads_ours_and_we_read_gensims(awkward, tmp_path, format):
 )
 def test_other_tools_files_read_as_gensim_reads_them(shared, name):
     path = shared / "formats" / name
-    theirs = KeyedVectors.load_word2vec_format(path, binary=name.endswith(".bin"), no_header="glove" in name)
+    theirs = read_by_gensim(path, binary=name.endswith(".bin"), no_header="glove" in name)
     assert same(vecmill.load(path), theirs)
 
 
@@ -136,7 +138,7 @@ def test_an_empty_key_is_written_as_an_underscore(tmp_path):
 def test_keys_with_spaces_are_renamed_and_never_merge(tmp_path):
     with pytest.warns(VecmillWarning, match='2 keys changed: "ice cream" as "ice_cream_2"'):
         vecmill.Vectors(["ice cream", "ice_cream", "ice\ncream"], np.eye(3)).save(tmp_path / "v.txt")
-    assert KeyedVectors.load_word2vec_format(tmp_path / "v.txt").index_to_key == [
+    assert read_by_gensim(tmp_path / "v.txt").index_to_key == [
         "ice_cream_2",
         "ice_cream",
         "ice_cream_3",

@@ -32,7 +32,7 @@ def word_classes(spool: Spool, counts: Array, gather: Gather | None) -> WordClas
     for ids in spool.chunks(every=total // _SAMPLED_TOKENS + 1):
         _count_uses(ids, neighbours, moments)
     if gather:
-        neighbours, moments = np.sum(gather(neighbours), axis=0), np.sum(gather(moments), axis=0)
+        neighbours, moments = np.add.reduce(gather(neighbours)), np.add.reduce(gather(moments))
     stretches, uses, squares = np.maximum(moments, 1)
 
     frequencies = counts[:top] / total

@@ -4,12 +4,8 @@ import difflib
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterable
-from typing import ParamSpec, TypeVar
 
 from vecmill.errors import UnknownOptionError
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _OUR_NAMES = {
     "alpha": "learning_rate",
@@ -68,7 +64,7 @@ def refuse_unknown(function: str, names: Iterable[str], ours: Collection[str]) -
             raise UnknownOptionError(f"{function} has no option {name!r}.{advice(name, ours)}")
 
 
-def with_hints(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def with_hints[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """An unknown keyword is refused with advice."""
     ours = inspect.signature(function).parameters.keys() - {"self"}
 

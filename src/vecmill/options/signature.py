@@ -4,13 +4,15 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from vecmill.options.hints import Arguments, Result, with_hints
+from vecmill.options.hints import with_hints
 from vecmill.options.option import Declaration, declarations
 
 _PLACE_IN_DOCSTRING = "{options}"
 
 
-def taking(arguments: Callable[Arguments, Any]) -> Callable[[Callable[..., Result]], Callable[Arguments, Result]]:
+def taking[**Arguments, Result](
+    arguments: Callable[Arguments, Any],
+) -> Callable[[Callable[..., Result]], Callable[Arguments, Result]]:
     """For a function of **options: its arguments become the fields of this dataclass."""
     assert isinstance(arguments, type)
     declared = declarations(arguments).values()

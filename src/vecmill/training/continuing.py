@@ -100,7 +100,7 @@ class Continuation:
             earlier_rows = self._known_rows[band]
             vectors = earlier.matrix[earlier_rows]
             if earlier.state:
-                outputs, scales = earlier.state.outputs[earlier_rows], np.ones((len(vectors), 1), np.float32)
+                outputs, scales = earlier.state.outputs[earlier_rows], np.ones_like(vectors[:, :1])
             else:
                 # Vectors from other tools have no output rows, and may have any length and any common direction.
                 vectors -= self._shift
