@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 from vecmill.sources import blocks
+from vecmill.sources.wrapping import Wrapping, paragraphs
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,10 @@ def test_without_blank_lines_or_punctuation_a_short_line_ends_a_paragraph(sequen
     assert all(any(text in " ".join(line) for line in read) for text in plain)
 
 
-def test_words_that_a_typesetter_broke_are_mended(sequences, write, prose):
+@pytest.mark.parametrize("block_bytes", [20_011, 1 << 20])
+def test_words_that_a_typesetter_broke_are_mended(sequences, write, monkeypatch, prose, block_bytes):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
+
     def typeset(text):
         lines = textwrap.wrap(text, 60, break_on_hyphens=False)
         return re.sub(r"\n([a-z]{3})([a-z]{4})", r" \1-\n\2", "\n".join(lines))
@@ -70,3 +74,8 @@ def test_the_summary_says_that_lines_were_joined(command, write, prose, tmp_path
     arguments = "train", path, "-o", tmp_path / "m", "--dim", 16, "--epochs", 1
     assert "Took the input for hard-wrapped text" in command(*arguments).stderr
     assert command.json(*arguments, "--unit", "line")["input"] == "text, by line"
+
+
+def test_a_word_that_is_broken_between_two_blocks_is_mended():
+    parts = [b"a long\ndoc-\n", b"ument to-\n", b"day\n\nan end-\n"]
+    assert b"".join(paragraphs(parts, Wrapping(hyphen=b""))) == b"a long document today \nan end- \n"

@@ -73,7 +73,7 @@ def test_a_tiles_update_is_the_gradient_of_the_pytorch_model(reference, dim, win
         for change, gradient in zip((input_change, output_change), gradients, strict=True):
             expected = RATE * rate_scales[:, None] * gradient
             assert np.abs(change - expected).max() < 5 * SIGMOID_ERROR * np.abs(expected).max()
-        total_weight = sum(weight for _, _, weight in pairs)
+        total_weight = float(sum(weight for _, _, weight in pairs))
         assert loss[0] == pytest.approx(expected_loss, abs=SIGMOID_ERROR * total_weight * (1 + negatives))
         assert loss[1] == pytest.approx(total_weight, rel=1e-4)
 

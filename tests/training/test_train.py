@@ -83,7 +83,9 @@ def test_at_a_rate_near_zero_the_loss_is_that_of_untrained_vectors_and_the_calle
     with pytest.warns(VecmillWarning, match="hardly fell"):
         run = vecmill.train(planted.lines(), dim=16, epochs=1, learning_rate=1e-9).run
     offset = np.log(5) + 0.6
-    assert run.loss == pytest.approx([np.log1p(np.exp(offset)) + 5 * np.log1p(np.exp(-offset))])
+    assert run.loss == pytest.approx(
+        [np.log1p(np.exp(offset)) + 5 * np.log1p(np.exp(-offset))], abs=6 * 5e-4
+    )  # six sigmoids
 
 
 @pytest.mark.parametrize("count", [20, 3000])

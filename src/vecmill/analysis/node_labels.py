@@ -128,7 +128,7 @@ def _predicted(known: FloatArray, truth: Array, tested: FloatArray) -> Array:
     scores = np.empty((len(tested), truth.shape[1]))
     for label, has_it in enumerate(truth.T):
         if has_it.any() and not has_it.all():
-            scores[:, label] = LogisticRegression(C=10, max_iter=300).fit(known, has_it).decision_function(tested)
+            scores[:, label] = LogisticRegression(alpha=0.1, max_iter=300).fit(known, has_it).decision_function(tested)
         else:
             scores[:, label] = np.inf if has_it.all() else -np.inf
     return scores

@@ -115,10 +115,23 @@ def _mended(block: bytes, ends_after_hyphens: Array, hyphen: bytes) -> bytes:
     return hyphen.join([block[start:stop] for start, stop in zip(starts, stops, strict=True)])
 
 
+def _not_ending_in_hyphens(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A block's last lines go to the next block if the rest of a word may be there."""
+    held = b""
+    for block in blocks:
+        block = held + block
+        cut = len(block)
+        while block.endswith(b"-\n", 0, cut) and len(block) - cut < _SAMPLE_BYTES:
+            cut = block.rfind(b"\n", 0, cut - 1) + 1
+        held = block[cut:]
+        yield block[:cut]
+    yield held
+
+
 def paragraphs(blocks: Iterable[bytes], wrapping: Wrapping) -> Iterator[bytes]:
     """With one line for each paragraph."""
     is_open = False
-    for block in filter(None, blocks):
+    for block in filter(None, _not_ending_in_hyphens(blocks)):
         data, ends = _line_ends(block)
         if (data[ends - 1] == ord("-")).any():
             data, ends = _line_ends(_mended(block, ends[data[ends - 1] == ord("-")], wrapping.hyphen))

@@ -99,8 +99,9 @@ class Continuation:
         for band in bands(len(all_rows), earlier.dim):
             earlier_rows = self._known_rows[band]
             vectors = earlier.matrix[earlier_rows]
+            scales: Array = np.ones((len(vectors), 1), np.float32)
             if earlier.state:
-                outputs, scales = earlier.state.outputs[earlier_rows], np.ones_like(vectors[:, :1])
+                outputs = earlier.state.outputs[earlier_rows]
             else:
                 # Vectors from other tools have no output rows, and may have any length and any common direction.
                 vectors -= self._shift

@@ -32,7 +32,7 @@ def useful_threads(plan: Plan) -> int:
     """In a short run, many threads would merge their copies too few times."""
     work = plan.corpus.length * plan.cost
     for_whole_run = max(work * plan.epochs / _JOB_TOKENS / _FEWEST_JOBS, _HARMLESS_THREADS)
-    return min(plan.threads, math.ceil(work / _WORK_FOR_A_THREAD), int(for_whole_run))
+    return min(plan.threads, 1 + int(work / _WORK_FOR_A_THREAD), int(for_whole_run))
 
 
 class LockFree:

@@ -28,7 +28,7 @@ class HotRows:
     """The first `count` rows, which are the most frequent. A thread trains `tokens` in a round, in so many `jobs`."""
 
     def __init__(self, plan: Plan, width: int, threads: int, tokens: float, jobs: int) -> None:
-        visits = plan.corpus.vocabulary.counts * plan.keep_chances * (tokens / plan.corpus.tokens)
+        visits = plan.corpus.vocabulary.counts * plan.keep_chances * (tokens / max(plan.corpus.tokens, 1))
         worth_a_copy = int(np.count_nonzero(visits >= _VISITS_BETWEEN_MERGES))
         room = min(MOST_COPIES, _MOST_NUMBERS // width) // threads if threads > 1 else 0
         self.count = min(worth_a_copy, room)
