@@ -20,7 +20,7 @@ from neighbours import close_pairs, read_events, recalls
 
 import vecmill
 from vecmill.analysis.next_item import next_item_hit_rate
-from vecmill.training.cpu.backend import LockFree
+from vecmill.training.cpu import backend
 
 # Each of these takes a function that trains, and yields rows: what is measured, our figures, and a function that
 # gives the baselines' figures by name.
@@ -100,13 +100,18 @@ def of_graph(train, edges):
 KINDS = {kind.__name__: kind for kind in (words, chinese, tweets, items, graphs)}
 
 
-def table(data, sets, seeds=3, only="", settings="{}", baselines=1, imitate=0):
+def table(data, sets, seeds=3, only="", settings="{}", baselines=1, imitate=0, cap=1):
     """Print a Markdown table. `settings` are options of `train`, in JSON; `--baselines 0` leaves those out.
 
     With `--imitate 1`, the threads take turns, each job as stale as if all of them had a core.
+    With `--cap 0`, a short run also gets all the threads that `settings` ask for.
     """
+    if not cap:
+        backend.useful_threads = lambda plan: plan.threads
     if imitate:
-        LockFree._run = lambda _, workers: [loss for turn in zip_longest(*workers, fillvalue=[0, 0]) for loss in turn]
+        backend.LockFree._run = lambda _, workers: [
+            loss for turn in zip_longest(*workers, fillvalue=[0, 0]) for loss in turn
+        ]
 
     def train(source, **options):
         return [vecmill.train(source, seed=seed, **options | json.loads(settings)) for seed in range(seeds)]
