@@ -72,7 +72,7 @@ def gensim_quality(corpus, settings="{}", sets=()):
 
 
 def program(corpus, path, flags="", turns=3, sets=()):
-    """By turns with any program that has word2vec's flags. What it takes for no epoch is taken off its time."""
+    """By turns with any program that has word2vec's flags. Its training time follows from a run of one epoch and a whole one."""
     warm_up()
     chosen = train(corpus, "--device", "cpu")[1]["settings"]
     arguments = [
@@ -80,10 +80,10 @@ def program(corpus, path, flags="", turns=3, sets=()):
         "-window", chosen["window"], "-negative", chosen["negatives"], "-min-count", chosen["min_count"],
         "-sample", chosen["subsample"], *flags.split(), "-iter",
     ]  # fmt: skip
-    ratios = []
+    epochs, ratios = chosen["epochs"], []
     for _ in range(turns):
-        idle, busy = (run(*arguments, epochs).seconds for epochs in (0, chosen["epochs"]))
-        ratios.append((busy - idle) / train(corpus, "--device", "cpu")[1]["seconds"]["train"])
+        one, whole = (run(*arguments, count).seconds for count in (1, epochs))
+        ratios.append((whole - one) * epochs / (epochs - 1) / train(corpus, "--device", "cpu")[1]["seconds"]["train"])
     theirs = both_scores(KeyedVectors.load_word2vec_format("peer.bin", binary=True), sets)
     print(f"training, times {path.name}: {spread(ratios)}; our {score('model', sets)}; its {theirs}")
 
