@@ -72,7 +72,7 @@ def gensim_quality(corpus, settings="{}", sets=()):
 
 
 def program(corpus, path, flags="", turns=3, sets=()):
-    """By turns with any program that has word2vec's flags. Its training time follows from a run of one epoch and a whole one."""
+    """By turns with any program that has word2vec's flags. A run of one epoch tells what is not training."""
     warm_up()
     chosen = train(corpus, "--device", "cpu")[1]["settings"]
     arguments = [
