@@ -2,6 +2,7 @@
 
 import lzma
 import shlex
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import vecmill
 from vecmill.corpus.encoded import encode
 from vecmill.options.settings import Settings
 from vecmill.sources.registry import open_source
+from vecmill.training.cpu import backend as cpu
 from vecmill.training.cpu import hot_rows
 from vecmill.training.cpu.backend import LockFree
 from vecmill.training.plan import make_plan
@@ -54,8 +56,11 @@ def shared_writes(corpus):
         merge(hot, thread, values, jobs_done)
 
     hot_rows.HotRows.merge, LockFree._train_sample = counting_merge, counting_sample
+    cpu.useful_threads = lambda plan: plan.threads  # as in a longer run
     for count in (2, 16, 64):
         backend = LockFree(plan := make_plan(encoded, Settings(threads=count)))
+        for matrix in backend.matrices:
+            matrix.fill(0)
         for epoch in range(2):  # the first begins without copies
             writes.clear()
             rounds = -(-encoded.length // backend.round_tokens)
@@ -83,7 +88,8 @@ def card(data, sets, device="cuda"):
         "graph": (vecmill.Graph(edges), {"dim": 128}, lambda vectors: vecmill.evaluate(vectors, labels).score),
     }
     for name, (source, options, measure) in jobs.items():
-        one = vecmill.train(source, device="cpu", threads=1, epochs=1, **options).run.words_per_second
+        with warnings.catch_warnings(action="ignore"):  # one epoch tells the speed, though it learns little
+            one = vecmill.train(source, device="cpu", threads=1, epochs=1, **options).run.words_per_second
         for each in dict.fromkeys((device, "cpu")):
             runs = [vecmill.train(source, device=each, **options) for _ in range(3 if each == "cuda" else 1)]
             speeds = [vectors.run.words_per_second for vectors in runs]

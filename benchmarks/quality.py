@@ -1,70 +1,12 @@
-"""Quality with default settings on tweets, items and Chinese beside gensim, and the alarms of `compare`."""
+"""Searching documents by their mean vectors, and the alarms of `compare`."""
 
 import random
-import statistics
 
 import numpy as np
-from common import CORES, from_gensim, main, score
-from gensim.models import Word2Vec
+from common import main
 
 import vecmill
-from vecmill.analysis.classification import classify
 from vecmill.analysis.comparison import compare
-from vecmill.analysis.next_item import next_item_hit_rate
-from vecmill.arrays import BREAK
-from vecmill.corpus.encoded import encode
-from vecmill.options.settings import Settings
-from vecmill.sources.registry import open_source
-
-SEEDS = range(5)
-
-
-def gensim_vectors(corpus, seed=0, **settings):
-    """gensim's skip-gram with its own defaults, on our tokens."""
-    encoded = encode(open_source(corpus), Settings(min_count=1, seed=seed))
-    keys, lines = encoded.vocabulary.keys, np.split(encoded.ids, np.flatnonzero(encoded.ids == BREAK))
-    model = Word2Vec(
-        [[keys[row] for row in line if row >= 0] for line in lines], sg=1, workers=CORES, seed=seed, **settings
-    )
-    vectors = from_gensim(model.wv)
-    vectors.tokenizer = encoded.tokenizer
-    return vectors
-
-
-def over_seeds(values):
-    values = list(values)
-    return f"{statistics.mean(values):.3f} ({min(values):.3f} to {max(values):.3f} over {len(values)} seeds)"
-
-
-def tweets(folder):
-    """Test accuracy on words only, at 50 dimensions. The folder is from `vecmill dataset twitter-samples`."""
-    train, test = folder / "train.jsonl", folder / "test.jsonl"
-    corpus = vecmill.Corpus(train, tokenizer="tweet")
-    for name, make in [
-        ("vecmill", lambda seed: vecmill.train(corpus, dim=50, seed=seed)),
-        ("gensim", lambda seed: gensim_vectors(corpus, seed, vector_size=50)),
-    ]:
-        results = [classify(make(seed), train, test, words_only=True) for seed in SEEDS]
-        accuracies = [result.vectors.accuracy for result in results]
-        print(f"{name}: {over_seeds(accuracies)}; TF-IDF {results[0].tfidf.accuracy:.3f}")
-
-
-def movielens(ratings):
-    """Hit rate at 10 on each user's last five films."""
-    reading = {"column": "movieId", "group_by": "userId", "order_by": "timestamp", "hold_out": 5}
-    corpus = vecmill.Corpus(ratings, **reading)
-    ours = [next_item_hit_rate(vecmill.train(corpus, seed=seed), ratings) for seed in SEEDS]
-    print(f"vecmill: {over_seeds(result.hit_rate for result in ours)}; most popular {ours[0].popularity_hit_rate:.3f}")
-    print(
-        f"gensim, 30 epochs: {next_item_hit_rate(gensim_vectors(corpus, epochs=30), ratings, **reading).hit_rate:.3f}"
-    )
-
-
-def words(corpus, sets=()):
-    """Scores on any text, such as raw Chinese."""
-    source = vecmill.Corpus(corpus)
-    print("vecmill:", ", ".join(score(vecmill.train(source, seed=seed), sets) for seed in SEEDS))
-    print("gensim:", score(gensim_vectors(source), sets))
 
 
 def search(folder):
@@ -102,4 +44,4 @@ def shifts(corpus, swaps=10):
 
 
 if __name__ == "__main__":
-    main(__doc__, tweets, movielens, words, search, shifts)
+    main(__doc__, search, shifts)

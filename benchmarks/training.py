@@ -144,10 +144,8 @@ def subwords(corpus, epochs=0, sets=()):
     peer = run(
         "fasttext", "skipgram", "-input", corpus, "-output", "peer", "-thread", CORES, "-epoch", result["epochs"]
     )
-    note = (
-        f"{score('model', sets)} (fastText's {score('peer.vec', sets)}), "
-        f"{ran.seconds / plain.seconds:.2f} times a plain run"
-    )
+    theirs = both_scores(KeyedVectors.load_word2vec_format("peer.vec"), sets)
+    note = f"{score('model', sets)} (fastText's {theirs}), {ran.seconds / plain.seconds:.2f} times a plain run"
     report(
         "subwords, whole command",
         ran.seconds,
