@@ -145,7 +145,10 @@ def subwords(corpus, epochs=0, sets=()):
         "fasttext", "skipgram", "-input", corpus, "-output", "peer", "-thread", CORES, "-epoch", result["epochs"]
     )
     theirs = both_scores(KeyedVectors.load_word2vec_format("peer.vec"), sets)
-    note = f"{score('model', sets)} (fastText's {theirs}), {ran.seconds / plain.seconds:.2f} times a plain run"
+    ours = vecmill.load("model")
+    on_rows = score(vecmill.Vectors(ours.keys, ours.matrix), sets)  # a .vec file has nothing for unseen words
+    print(f"{on_rows}; with unseen words, {score(ours, sets)}; fastText's {theirs}")
+    note = f"{ran.seconds / plain.seconds:.2f} times a plain run"
     report(
         "subwords, whole command",
         ran.seconds,

@@ -51,6 +51,8 @@ def test_a_docstring_has_the_arguments_the_result_and_an_example_that_runs(funct
     described = re.findall(r"^    (\w+): ", arguments[1], re.MULTILINE) if arguments else []
     assert sorted(described) == sorted(signature.parameters.keys() - {"self"})
     assert ("Returns:" in text) == (signature.return_annotation is not None)
+    if "gensim" in function.__name__:
+        pytest.importorskip("gensim")
     names = {"pathlib": pathlib, "torch": torch, "vecmill": vecmill}
     example = doctest.DocTestParser().get_doctest(text, names, function.__qualname__, None, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
