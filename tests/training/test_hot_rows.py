@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import vecmill
-from vecmill.training.cpu import backend, hot_rows
+from vecmill.training.cpu import backend, hot_rows, shards
 from vecmill.training.cpu.hot_rows import HotRows
 
 WIDTH, THREADS, JOBS = 16, 3, 8
@@ -84,3 +84,9 @@ def test_a_short_run_gets_few_threads(plan_for, planted):
     lines = planted.lines(20_000)
     plans = plan_for(lines[:100], threads=64), plan_for(lines, threads=64), plan_for(lines, threads=4, epochs=1000)
     assert list(map(backend.useful_threads, plans)) == [1, 3, 4]
+
+
+def test_a_short_reproducible_run_still_has_a_thread_for_each_shard(plan_for, planted, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_TOKENS", (512, 512))
+    plan = plan_for(planted.lines(20_000), dim=16, threads=64, reproducible=True)
+    assert shards.Sharded(plan)._threads == shards.MOST_SHARDS > backend.useful_threads(plan)

@@ -39,7 +39,7 @@ class LockFree:
     device = "cpu"
     longest_passage = 4096
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, threads: int | None = None) -> None:
         settings = plan.settings
         self._plan, self._shape = plan, Shape.of(settings.dim, plan.window, settings.negatives)
         self._weighting = weighting_for(self._shape, plan.window, settings.negatives)
@@ -51,7 +51,7 @@ class LockFree:
         panels = plan.corpus.length / 4  # if subsampling keeps half
         between_samples = int(np.clip(panels / _LOSS_SAMPLES, 1, 255))
         self._loss_every = between_samples | 1  # odd, so that it visits every place in a tile
-        self._threads = useful_threads(plan)
+        self._threads = threads or useful_threads(plan)
         self._pool = ThreadPoolExecutor(self._threads)
         self._job_tokens = int(_JOB_TOKENS / plan.cost) + 1
         self.round_tokens = self._job_tokens * _JOBS_IN_A_ROUND * self._threads

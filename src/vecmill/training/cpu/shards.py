@@ -57,8 +57,8 @@ def copied_rows(plan: Plan) -> int:
 
 class Sharded(LockFree):
     def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
         self._shards, self._shard_tokens = _layout(plan)
+        super().__init__(plan, threads=min(plan.threads, self._shards))
         merge_tokens = self._shards * self._shard_tokens
         self.round_tokens = merge_tokens * max(1, int(_ROUND_TOKENS / max(plan.cost, 1) / merge_tokens))
         self._copies = [self._new_copies(0), self._new_copies(0)]
