@@ -44,6 +44,12 @@ def without_last(events):
     return events[~is_hidden], events[is_hidden]
 
 
+def our_hit_rate(vectors, known, hidden):
+    """The percentage of the hidden events that are among their user's ten recommendations."""
+    lists = vecmill.recommend(vectors, known).to_pandas()
+    return 100 * len(hidden.merge(lists, on=["user", "item"])) / len(hidden)
+
+
 def user_item_matrix(events):
     (user, users), (item, items) = events.user.factorize(), events.item.factorize()
     return csr_matrix((np.ones(len(events), np.float32), (user, item))), users, items

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from baselines import without_last
+from baselines import our_hit_rate, without_last
 from common import CORES, main, mean_score, spread, train, warm_up
 from neighbours import read_events
 
@@ -78,13 +78,10 @@ def card(data, sets, device="cuda"):
     known, hidden = without_last(events)
     edges, labels = (data / f"graphs/blogcatalog.{part}" for part in ("edges.csv.xz", "labels.csv"))
 
-    def hit_rate(vectors):
-        return 100 * len(hidden.merge(vecmill.recommend(vectors, known).to_pandas(), on=["user", "item"])) / len(hidden)
-
     jobs = {
         "words": ("words.txt", {}, lambda vectors: mean_score(vectors, sets)),
         "words, 300 dimensions": ("words.txt", {"dim": 300}, lambda vectors: mean_score(vectors, sets)),
-        "items": (known, reading, hit_rate),
+        "items": (known, reading, lambda vectors: our_hit_rate(vectors, known, hidden)),
         "graph": (vecmill.Graph(edges), {"dim": 128}, lambda vectors: vecmill.evaluate(vectors, labels).score),
     }
     for name, (source, options, measure) in jobs.items():

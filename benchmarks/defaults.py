@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from baselines import ease, ppmi_svd, user_item_matrix, without_last
+from baselines import ease, our_hit_rate, ppmi_svd, user_item_matrix, without_last
 from common import main, mean_score
 from neighbours import close_pairs, read_events, recalls
 
@@ -62,8 +62,7 @@ def items(train, data, sets):
 def of_events(train, path):
     events, reading = read_events(path)
     known, hidden = without_last(events)
-    lists = [vecmill.recommend(vectors, known).to_pandas() for vectors in train(known, **reading)]
-    hit_rates = [100 * len(hidden.merge(each, on=["user", "item"])) / len(hidden) for each in lists]
+    hit_rates = [our_hit_rate(vectors, known, hidden) for vectors in train(known, **reading)]
 
     def baselines():
         matrix, users, items = user_item_matrix(known)

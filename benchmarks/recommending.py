@@ -11,7 +11,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow.parquet
-from baselines import ease, user_item_matrix, without_last
+from baselines import ease, our_hit_rate, user_item_matrix, without_last
 from common import COMMAND, CORES, main, report, run, timed, train
 from implicit.als import AlternatingLeastSquares
 from neighbours import read_events
@@ -47,10 +47,7 @@ def quality(events, seeds=3):
     """Hit rate at 10 on each user's last event. Each peer counts with its best setting on these very events."""
     events, reading = read_events(events)
     known, hidden = without_last(events)
-    ours = []
-    for seed in range(seeds):
-        lists = vecmill.recommend(vecmill.train(known, seed=seed, **reading), known).to_pandas()
-        ours.append(100 * len(hidden.merge(lists, on=["user", "item"])) / len(hidden))
+    ours = [our_hit_rate(vecmill.train(known, seed=seed, **reading), known, hidden) for seed in range(seeds)]
     matrix, users, items = user_item_matrix(known)
     tested, wanted = users.get_indexer(hidden.user), items.get_indexer(hidden.item)
 
