@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import re
 import subprocess
@@ -166,3 +168,9 @@ def documentation():
 @pytest.fixture(scope="session")
 def documentation_model(documentation):
     return vecmill.train(documentation, reproducible=True)
+
+
+@pytest.fixture(scope="session")
+def page_data():
+    """What a map's page holds."""
+    return lambda page: json.loads(gzip.decompress(base64.b64decode(re.search(r'id="data">\s*"(.*?)"', page)[1])))

@@ -98,8 +98,11 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
 
 def quoted(text: object, longest: int = 60) -> str:
     """Users' text for a message: on one line, of bounded length, without control characters."""
-    text = str(text)
-    return f'"{printable(text[:longest])}{"..." if len(text) > longest else ""}"'
+    return f'"{printable(shortened(str(text), longest))}"'
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}..."
 
 
 def printable(text: str) -> str:
@@ -109,7 +112,7 @@ def printable(text: str) -> str:
 
 def listed(names: Iterable[str], most: int = 20) -> str:
     names = list(names)
-    shown = printable(", ".join(name[:40] for name in names[:most]))
+    shown = printable(", ".join(shortened(name, 40) for name in names[:most]))
     return f"{shown}, ..." if len(names) > most else shown
 
 

@@ -1,4 +1,3 @@
-import json
 import re
 
 import networkx as nx
@@ -103,12 +102,10 @@ def test_a_picture_has_a_colour_and_a_line_in_its_legend_for_each_label(nodes):
 
 
 @pytest.mark.parametrize("flag", ["--colour-by", "--labels"])
-def test_a_page_is_coloured_by_labels(command, files, tmp_path, flag):
+def test_a_page_is_coloured_by_labels(command, files, tmp_path, page_data, flag):
     command("plot", "nodes", "-o", "map.html", flag, "labels.csv", "--count", 30)
-    data = json.loads(re.search(r'id="data">(.*?)</script>', (tmp_path / "map.html").read_text())[1])
-    assert [data["legend"][cluster] for cluster in data["clusters"]] == [
-        TEAMS[int(name)] for name in data["names"][:30]
-    ]
+    data = page_data((tmp_path / "map.html").read_text("utf-8"))
+    assert [data["groups"][group]["name"] for group in data["groupOf"]] == [TEAMS[int(key)] for key in data["keys"]]
 
 
 @pytest.mark.parametrize(

@@ -22,12 +22,12 @@ def keys(neighbours):
     return [key for key, _ in neighbours]
 
 
-def test_a_rare_key_must_be_nearer_and_the_number_is_the_true_cosine():
+def test_a_rare_key_must_be_nearer_and_the_number_is_the_true_cosine(page_data):
     nearest = CITIES.most_similar("paris")
     assert keys(nearest) == ["lyon", "lutetia", "london", "passy", "tea"]
     assert dict(nearest) == pytest.approx({key: COSINES[key] for key in keys(nearest)}, abs=1e-6)
     assert keys(CITIES.neighbours(["paris", "tea"])[0]) == keys(nearest)
-    assert '"names":["paris","lyon"' in map_page(CITIES, "paris", neighbours=1)
+    assert page_data(map_page(CITIES, "paris", neighbours=1))["keys"][:2] == ["paris", "lyon"]
 
 
 def test_exact_gives_the_order_of_search():

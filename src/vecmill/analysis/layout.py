@@ -1,5 +1,6 @@
 """Placing keys on a two-dimensional map."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -14,38 +15,74 @@ from vecmill.vectors.queries import several
 from vecmill.vectors.vectors import Vectors, checked_vectors
 
 MOST_POINTS = 50_000
-_SLATE, _GREY = "#55636e", "#8a949e"
+NAMED_AMONG_COLOURS = 150  # keys of a picture; more would hide the colours of chosen keys, or of a table of labels
+_MOST_SPREAD = 500  # labels that a picture has room for
+_SLATE, _GREY = "#3d5566", "#6d757d"
 # Dark enough to be read as text on white.
-COLOURS = ("#1f6fb4", "#c8560a", "#22863a", "#c62f3e", "#7d54b8", "#8c564b",
-           "#c0399a", _SLATE, "#7d7d00", "#0c8794", "#3b3f99", "#a06b00")  # fmt: skip
+COLOURS = ("#1f6fb4", "#bd5008", "#1f7f36", "#c62f3e", "#7d54b8", "#8c564b",
+           "#c0399a", _SLATE, "#737300", "#0a7c88", "#3b3f99", "#966400")  # fmt: skip
+# Clustering by place as well as by vector makes colours into regions. On words, films, Chinese, tweets and Cora, more
+# of each key's ten nearest then share its colour: 71% against 63% for words.
+_WEIGHT_OF_PLACE = 1.5
+_TYPICAL_KEYS = 3  # name a cluster
+_FAMILIAR_SHARE, _FEWEST_FAMILIAR = 0.2, 10  # of a cluster's keys, the most frequent: only those may name it
 
 
 class Layout(NamedTuple):
     keys: list[str]  # the most important first
     points: Array  # x and y, from 0 to 1
     clusters: Array  # indices into `colours`
-    chosen: int  # how many of the first keys were asked for by name
-    colours: tuple[str, ...] = COLOURS
+    colours: tuple[str, ...]
+    typical: list[list[int]]  # for each colour, the keys that stand for it: a chosen one, or those at a cluster's heart
+    chosen: int = 0  # how many of the first keys were asked for by name
+    featured: int = 0  # the same, with their neighbours
     legend: tuple[str, ...] = ()  # what each colour stands for, if that is a label
 
 
-def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours: int) -> Layout:
-    """The given keys with their neighbours, coloured by key; or else the most frequent, coloured by cluster."""
+def lay_out(vectors: Vectors, keys: Key | Iterable[Key], count: int | None, neighbours: int, usual: int) -> Layout:
+    """The given keys with their neighbours, among the `count` most frequent keys: without keys, the `usual` number."""
     require("sklearn", "plot", "plot")
     checked_vectors(vectors)
     neighbours = checked_count("neighbours", neighbours, MOST_POINTS)
+    count = None if count is None else checked_count("count", count, MOST_POINTS)
     if keys := several(keys):
-        named = {vectors.name(key): number for number, key in enumerate(keys)}
-        groups = dict(named)
-        for number, nearest in enumerate(vectors.neighbours(keys, neighbours)):
-            groups |= {key: number for key, _ in nearest if key not in groups}
-        points = _spread(_project(unit_rows(vectors[groups])))
-        return Layout(list(groups), points, np.array([*groups.values()]) % len(COLOURS), len(named))
+        return _around_keys(vectors, keys, neighbours, vectors.keys[: count or 0])
+    return _in_clusters(vectors, count or usual)
+
+
+def _around_keys(vectors: Vectors, keys: list[Key], neighbours: int, backdrop: list[str]) -> Layout:
+    """Each key shares a colour with its neighbours, and the backdrop is grey."""
+    chosen = list(dict.fromkeys(map(vectors.name, keys)))
+    groups = {key: number for number, key in enumerate(chosen)}
+    for number, nearest in enumerate(vectors.neighbours(chosen, neighbours)):
+        groups |= {key: number for key, _ in nearest if key not in groups}
+    featured = len(groups)
+    groups |= {key: len(chosen) for key in backdrop if key not in groups}
+    points = _project(unit_rows(vectors[groups]))
+    points[:featured] = _spread(points[:featured], featured + min(len(backdrop), NAMED_AMONG_COLOURS))
+    colours = tuple(itertools.islice(itertools.cycle(COLOURS), len(chosen)))
+    typical = [[number] for number in range(len(chosen))]
+    if len(groups) > featured:
+        colours, typical = (*colours, _GREY), [*typical, []]
+    return Layout(list(groups), points, np.array([*groups.values()]), colours, typical, len(chosen), featured)
+
+
+def _in_clusters(vectors: Vectors, count: int) -> Layout:
     from sklearn.cluster import KMeans
 
-    unit = unit_rows(vectors.matrix[: checked_count("count", count, MOST_POINTS)])
-    clusters = min(len(COLOURS), len(np.unique(unit, axis=0)) // 8 + 1)
-    return Layout(vectors.keys[: len(unit)], _project(unit), KMeans(clusters, random_state=0).fit_predict(unit), 0)
+    unit = unit_rows(vectors.matrix[:count])
+    wanted = min(len(COLOURS), len(np.unique(unit, axis=0)) // 8 + 1)
+    points = _project(unit)
+    found = KMeans(wanted, random_state=0).fit_predict(np.c_[unit, _WEIGHT_OF_PLACE * points])
+    clusters = np.unique(found, return_inverse=True)[1]  # one may have come out empty
+    typical = [_typical(unit, np.flatnonzero(clusters == number)) for number in range(clusters.max() + 1)]
+    return Layout(vectors.keys[: len(unit)], points, clusters, COLOURS[: len(typical)], typical)
+
+
+def _typical(unit: Array, members: Array) -> list[int]:
+    familiar = members[: max(int(_FAMILIAR_SHARE * len(members)), _FEWEST_FAMILIAR)]
+    centrality = unit[familiar] @ unit[members].mean(0)
+    return familiar[np.argsort(-centrality, kind="stable")[:_TYPICAL_KEYS]].tolist()
 
 
 def coloured_by(layout: Layout, labels: Mapping[str, list[str]]) -> Layout:
@@ -56,7 +93,9 @@ def coloured_by(layout: Layout, labels: Mapping[str, list[str]]) -> Layout:
     grey = len(shown)
     clusters = [min((shown.get(label, grey) for label in labels.get(key, ())), default=grey) for key in layout.keys]
     rest = ["other, or no label" if len(counts) > grey else "no label"] * (grey in clusters)
-    return layout._replace(clusters=np.array(clusters), colours=(*colours[:grey], _GREY), legend=(*shown, *rest))
+    legend = (*shown, *rest)
+    colours = [*colours[:grey], _GREY][: len(legend)]
+    return layout._replace(clusters=np.array(clusters), colours=tuple(colours), typical=[], legend=legend)
 
 
 def _project(unit: Array) -> Array:
@@ -73,11 +112,11 @@ def _project(unit: Array) -> Array:
     return np.where(extent > 0, (points - points.min(0)) / np.maximum(extent, 1e-12), 0.5)
 
 
-def _spread(points: Array) -> Array:
+def _spread(points: Array, labels: int) -> Array:
     """Push close points apart, more across than down, until each has room for its label."""
-    room = np.array([0.095, 0.062]) * min(1, (70 / len(points)) ** 0.5)
+    room = np.array([0.095, 0.062]) * min(1.6, (70 / labels) ** 0.5)
     points = points + np.random.default_rng(0).normal(0, 1e-4, points.shape)
-    for _ in range(300 if len(points) < 500 else 0):
+    for _ in range(300 if len(points) < _MOST_SPREAD else 0):
         gaps = (points[:, None] - points) / room
         distances = np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9
         overlaps = np.maximum(1 - distances, 0)

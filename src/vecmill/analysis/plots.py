@@ -1,18 +1,17 @@
 """Maps of the vectors: a matplotlib figure, or a web page that works offline."""
 
-import itertools
-import json
 import re
 import textwrap
 import warnings
-from collections.abc import Iterable
-from importlib import resources
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from vecmill.analysis.layout import Layout, coloured_by, lay_out
-from vecmill.errors import InputError, require, warn
+from vecmill.analysis.layout import NAMED_AMONG_COLOURS, Layout, coloured_by, lay_out
+from vecmill.analysis.page.assembly import page_of
+from vecmill.analysis.page.contents import contents_of
+from vecmill.errors import InputError, require, shortened, warn
 from vecmill.files import PathLike, check_output, check_replaceable, name_of, replacing
 from vecmill.vectors.keyed import Key
 from vecmill.vectors.vectors import Vectors, checked_vectors
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 
 PAGE_KEYS, FIGURE_KEYS, NEIGHBOURS = 5000, 2000, 12
 _LONGEST_LABEL = 40
-_NAMED_AMONG_COLOURS = 150  # keys; more would hide the colours of a table of labels
 # How our page, and matplotlib's pictures, begin.
 _PAGE_MARK = rb'<!doctype html>.{0,500}<title>Vectors</title>.*<script type="application/json" id="data">'
 _MARKS = {
@@ -49,8 +47,8 @@ def plot(
 
     Args:
         vectors: What to draw.
-        keys: Draw only these and their neighbours.
-        count: Without keys, how many of the most frequent to draw. Default: 2,000.
+        keys: Draw these and their neighbours.
+        count: How many of the most frequent keys to draw. Default: 2,000, or none beside given keys.
         neighbours: Of each given key.
         colour_by: A table or a mapping of keys and their labels, such as communities.
         label: Its column of labels.
@@ -67,13 +65,18 @@ def plot(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    layout = _layout(vectors, keys, FIGURE_KEYS if count is None else count, neighbours, colour_by, label)
-    figure = Figure(figsize=(10, 6.5) if layout.chosen else (14, 9), dpi=120)
+    labels = _labels_of(vectors, colour_by, label)
+    layout = lay_out(vectors, keys, count, neighbours, FIGURE_KEYS)
+    layout = layout if labels is None else coloured_by(layout, labels)
+    figure = Figure(figsize=(10, 6.5) if layout.featured == len(layout.keys) else (14, 9), dpi=120)
     axes = figure.add_axes((0.01, 0.01, 0.98, 0.98), xlim=(-0.06, 1.06), ylim=(-0.04, 1.04))
     axes.set_axis_off()
     colours = [layout.colours[cluster] for cluster in layout.clusters]
-    size, opacity = (18, 0.6) if layout.chosen or layout.legend else (9, 0.3)
-    axes.scatter(layout.points[:, 0], layout.points[:, 1], c=colours, s=size, alpha=opacity, linewidths=0)
+    places = np.arange(len(layout.keys))
+    is_strong = (places < layout.featured) | bool(layout.legend)
+    sizes = np.select([places < layout.chosen, is_strong], [70, 18], 9)
+    opacities: Any = np.where(is_strong, 0.6, 0.3)
+    axes.scatter(layout.points[:, 0], layout.points[:, 1], c=colours, s=sizes, alpha=opacities, linewidths=0)
     fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in font_manager.get_font_names())]
     if layout.legend:
         _add_legend(axes, layout, fonts)
@@ -82,21 +85,18 @@ def plot(
     return figure
 
 
-def _layout(
-    vectors: Vectors, keys: Key | Iterable[Key], count: int, neighbours: int, colour_by: Any, label: str | None
-) -> Layout:
+def _labels_of(vectors: Vectors, colour_by: Any, label: str | None) -> Mapping[str, list[str]] | None:
     if colour_by is None:
-        return lay_out(vectors, keys, count, neighbours)
+        return None
     from vecmill.analysis.node_labels import read_node_labels
 
-    labels = read_node_labels(colour_by, checked_vectors(vectors), label)
-    return coloured_by(lay_out(vectors, keys, count, neighbours), labels.of_key)
+    return read_node_labels(colour_by, checked_vectors(vectors), label).of_key
 
 
 def _add_legend(axes: Any, layout: Layout, fonts: list[str]) -> None:
     axes.set_position((0.01, 0.01, 0.84, 0.98))
-    dots = [axes.scatter([], [], color=colour) for colour in layout.colours[: len(layout.legend)]]
-    names = [textwrap.fill(name[:_LONGEST_LABEL], 18) for name in layout.legend]
+    dots = [axes.scatter([], [], color=colour) for colour in layout.colours]
+    names = [textwrap.fill(shortened(name, _LONGEST_LABEL), 18) for name in layout.legend]
     legend = axes.legend(dots, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, prop={"family": fonts})
     for text in legend.get_texts():
         text.set_parse_math(False)
@@ -105,11 +105,12 @@ def _add_legend(axes: Any, layout: Layout, fonts: list[str]) -> None:
 def _add_labels(axes: Any, renderer: Any, vectors: Vectors, layout: Layout, fonts: list[str]) -> bool:
     """Put each label on the first side of its point where it covers no other. Return whether the fonts sufficed."""
     taken, fonts_suffice = np.zeros((0, 4)), True
-    keys = layout.keys[: _NAMED_AMONG_COLOURS if layout.legend and not layout.chosen else None]
+    keys = layout.keys[: layout.featured + NAMED_AMONG_COLOURS if layout.legend or layout.chosen else None]
     for number, (key, point, cluster) in enumerate(zip(keys, layout.points, layout.clusters, strict=False)):
         is_chosen = number < layout.chosen
-        style = {"size": 13 if is_chosen else 10 if layout.chosen else 8, "weight": "bold" if is_chosen else "normal"}
-        name = " ".join(vectors.labels.get(key, key).split())[:_LONGEST_LABEL]
+        size = 13 if is_chosen else 10 if number < layout.featured else 8
+        style = {"size": size, "weight": "bold" if is_chosen else "normal"}
+        name = shortened(" ".join(vectors.labels.get(key, key).split()), _LONGEST_LABEL)
         label = axes.annotate(name, point, (0, 0), textcoords="offset pixels", color=layout.colours[cluster],
                               family=fonts, ha="center", va="center", parse_math=False, **style)  # fmt: skip
         with warnings.catch_warnings(record=True) as missing:
@@ -146,8 +147,8 @@ def map_page(
 
     Args:
         vectors: What to draw.
-        keys: Draw only these and their neighbours.
-        count: Without keys, how many of the most frequent to draw. Default: 5,000.
+        keys: Draw these and their neighbours.
+        count: How many of the most frequent keys to lay out. Default: 5,000, or none beside given keys.
         neighbours: Of each key.
         colour_by: A table or a mapping of keys and their labels, such as communities.
         label: Its column of labels.
@@ -161,30 +162,9 @@ def map_page(
         >>> map_page(vecmill.train("corpus.txt"), ["paris"])[:15]
         '<!doctype html>'
     """
-    layout = _layout(vectors, keys, PAGE_KEYS if count is None else count, neighbours, colour_by, label)
-    nearest = vectors.neighbours(layout.keys, neighbours)  # in the whole vocabulary, so some are not on the map
-    numbers = {key: number for number, key in enumerate(layout.keys)}
-    for key, _ in itertools.chain.from_iterable(nearest):
-        numbers.setdefault(key, len(numbers))
-    lists = [[[numbers[key], round(cosine, 2)] for key, cosine in line] for line in nearest]
-    settings = {name: value for name, value in vectors.run.settings.items() if value} if vectors.run else {}
-    data = {
-        "title": title,
-        "summary": repr(vectors).removeprefix("<Vectors: ").removesuffix(">"),
-        "names": [vectors.labels.get(key, key) for key in numbers],
-        "keys": list(numbers) if vectors.labels else None,
-        "points": layout.points.astype(float).round(4).tolist(),
-        "clusters": layout.clusters.tolist(),
-        "colours": layout.colours,
-        "legend": layout.legend,
-        "neighbours": lists,
-        "loss": vectors.run.loss if vectors.run else [],
-        "settings": settings,
-    }
-    template = resources.files(__package__).joinpath("map.html").read_text("utf-8")
-    # With no "<" in it, nothing in the data can end the script element or open a comment.
-    inert = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    return template.replace("__DATA__", inert)
+    labels = _labels_of(vectors, colour_by, label)
+    layout = lay_out(vectors, keys, count, neighbours, PAGE_KEYS)
+    return page_of(contents_of(vectors, layout, neighbours, labels, title))
 
 
 def save_map(
@@ -201,7 +181,7 @@ def save_map(
     Args:
         vectors: What to draw.
         path: A .html page to explore, or a .png, .svg or .pdf picture.
-        keys: Draw only these and their neighbours.
+        keys: Draw these and their neighbours.
         title: A page's heading.
         force: Replace a file that is neither an earlier page nor a matplotlib picture.
         options: `count`, `neighbours`, `colour_by` and `label`, as for `plot`.

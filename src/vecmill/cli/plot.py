@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 def plot(
     model: Model,
     output: Annotated[Path, Option("-o", "--output", help="A .html page to explore, or a .png, .svg or .pdf picture.")],
-    keys: Annotated[list[str] | None, Argument(help="Draw only these and their neighbours.")] = None,
+    keys: Annotated[list[str] | None, Argument(help="Draw these and their neighbours.")] = None,
     count: Annotated[
-        int | None, Option(help="The most frequent keys to draw.", show_default="5000; 2000 in a picture")
+        int | None,
+        Option(help="The most frequent keys to draw.", show_default="5000; 2000 in a picture; none beside keys"),
     ] = None,
     neighbours: Annotated[
         int | None, Option("-k", "--neighbours", min=1, max=100, help="Neighbours of each key.", show_default="12")

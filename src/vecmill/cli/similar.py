@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from vecmill.cli.common import Among, Encoding, Force, Json, Labels, Limit, Model, Recall, keys_among, load, write_lists
 from vecmill.cli.output import fail, note, show_json, show_table
-from vecmill.errors import UnknownKeyError, plural
+from vecmill.errors import UnknownKeyError, plural, quoted
 from vecmill.options.limits import USUAL_RECALL
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def similar(
 
     def answer(keys: list[str], minus: list[str]) -> None:
         nearest = vectors.most_similar(keys, k, minus=minus, exact=exact, min_count=min_count, among=candidates)
+        _say_titles(vectors, [*keys, *minus])
         records = [_record(vectors, neighbour) for neighbour in nearest]
         show_json(records) if as_json else show_table(map(_row, records))
 
@@ -62,6 +63,14 @@ def similar(
         answer(keys or [], minus or [])
     else:
         _prompt(vectors, answer)
+
+
+def _say_titles(vectors: "Vectors", queries: list[str]) -> None:
+    """A few words may have fitted another title than was meant, and "300" is a key before it is a title."""
+    for query in queries:
+        key = vectors.name(query)
+        if key in vectors.labels:
+            note(f"Taking {quoted(query)} for the key {key}, {quoted(vectors.labels[key])}.")
 
 
 def _record(vectors: "Vectors", neighbour: "Neighbour") -> dict[str, Any]:

@@ -4,10 +4,10 @@ import re
 
 SPREADSHEET_SUFFIXES = ".csv", ".tsv"
 # A cell starts the text, or follows a comma or semicolon. Quotes around it are taken off before it is judged.
-_FORMULA = re.compile(r'(?:^|(?<=[,;]))(?="|\s*[=+\-@].)(?![+-]\d+(?:\.\d+)?$)')
+FORMULA = re.compile(r'(?:^|(?<=[,;]))(?="|\s*[=+\-@].)(?![+-]\d+(?:\.\d+)?$)')
 MAY_BE_FORMULA = r'(^|[,;])[^!-~]*["=+\-@]'  # a quick first look, which Arrow can take
 
 
 def as_inert_cell(text: str) -> str:
     """With an apostrophe before whatever could start a formula: =1+1 becomes '=1+1, and -5 stays."""
-    return _FORMULA.sub("'", text)
+    return FORMULA.sub("'", text)

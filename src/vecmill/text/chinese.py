@@ -28,3 +28,10 @@ def _converter() -> Any:
 def simplify(text: str) -> str:
     """Fold traditional characters into simplified ones."""
     return _converter().convert(text.encode(errors="replace").decode())  # it refuses half of a surrogate pair
+
+
+def simplified_forms() -> dict[str, str]:
+    """Each usual traditional character with its simplified one, for a search that has no converter."""
+    characters = list(map(chr, range(0x4E00, 0xA000)))
+    simplified = simplify("\n".join(characters)).split("\n")
+    return {old: new for old, new in zip(characters, simplified, strict=True) if old != new}

@@ -12,8 +12,9 @@ from vecmill.arrays import Array, FloatArray
 from vecmill.errors import InputError, UnknownKeyError, plural, quoted
 from vecmill.ids import key_of
 from vecmill.options.reading import TokenizerFunction
-from vecmill.text.keys import close_keys, key_with_title
+from vecmill.text.keys import close_keys
 from vecmill.text.lexicon import Lexicon
+from vecmill.text.titles import Titles
 from vecmill.text.tokenizer import GIVEN, Tokenizer
 from vecmill.vectors.checksums import Checksums
 from vecmill.vectors.evidence import estimated_counts
@@ -161,13 +162,17 @@ class KeyedMatrix:
         was_prose = self.tokenizer.name in ("words", "tweet") and not self.run.settings.get("baskets")
         return was_prose and not self.habits and 2 * sum(map(str.isalpha, first)) > len(first)
 
+    @functools.cached_property
+    def _titles(self) -> Titles:
+        return Titles(self.labels)
+
     def _item_row(self, item: Any) -> int:
         """By its key or its title. -1 if it has neither."""
         if is_collection(item):
             raise InputError(f"a history holds keys, not {quoted(item)}. For many histories, use vecmill.recommend.")
         row = self.find(item)
         if row is None and self.labels:
-            row = self._rows.get(key_with_title(str(item), self.labels) or "")
+            row = self._rows.get(self._titles.key_for(str(item)) or "")
         return -1 if row is None else row
 
     def _spellings(self, key: object) -> Iterable[str]:
@@ -191,7 +196,7 @@ class KeyedMatrix:
             raise UnknownKeyError(f"a missing value ({query}) has no vector.")
         if (row := self.find(key)) is not None:
             return row, self.matrix[row]
-        if (titled := key_with_title(key, self.labels)) is not None:
+        if (titled := self._titles.key_for(key)) is not None:
             return self._rows[titled], self.matrix[self._rows[titled]]
         if (vector := self._from_subwords(key)) is not None:
             return -1, vector

@@ -69,6 +69,15 @@ def neighbour_lists(
     )
 
 
+def nearest_among_first(vectors: Vectors, keys: list[str], count: int, k: int) -> tuple[Array, FloatArray]:
+    """For each of `keys`, its k neighbours among the first `count` of them: places in `keys`, or -1, and cosines."""
+    matrix, rows = vectors[keys], vectors.rows_of(keys[:count])
+    places = np.flatnonzero(rows >= 0)  # a word that is built from subwords is nobody's neighbour
+    everyone = vectors._candidates(exact=False, min_count=None, among=None)
+    candidates = Candidates(places, matrix[places], everyone.weights[rows[places]], everyone.scale[rows[places]])
+    return _nearest_others(candidates.nearest, matrix, k, np.arange(len(keys)))
+
+
 def _by_index(index: Index, candidates: Candidates, queries: Array, k: int) -> tuple[Array, FloatArray]:
     places, products = index.search(unit_rows(queries), k)
     return np.where(places >= 0, candidates.rows[places], -1), (products / candidates.weights[places]).clip(-1, 1)

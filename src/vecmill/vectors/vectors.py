@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from vecmill.arrays import Array, FloatArray
-from vecmill.errors import InputError, SettingsError, plural, quoted, spelled
+from vecmill.errors import InputError, SettingsError, plural, quoted, shortened, spelled
 from vecmill.files import PathLike
 from vecmill.ids import key_of
 from vecmill.options.hints import advice, with_hints
@@ -358,6 +358,7 @@ class Vectors(KeyedMatrix):
             labels = read_labels(labels, self._rows, encoding)
         titles = {key_of(key): key_of(title) for key, title in labels.items()}
         labelled = copy.copy(self)
+        vars(labelled).pop("_titles", None)
         labelled.labels = {key: title for key in self.keys if (title := titles.get(key))}
         return labelled
 
@@ -420,7 +421,9 @@ class Vectors(KeyedMatrix):
         return f"<Vectors: {plural(len(self), 'key')} of {plural(self.dim, 'dimension')}{trained}>"
 
     def _repr_html_(self) -> str:
-        first = ", ".join(f"<code>{html.escape(self.labels.get(key, key)[:40])}</code>" for key in self.keys[:10])
+        first = ", ".join(
+            f"<code>{html.escape(shortened(self.labels.get(key, key), 40))}</code>" for key in self.keys[:10]
+        )
         loss = f"<br>Loss {self.run.loss[-1]:.3f} after {plural(len(self.run.loss), 'epoch')}" if self.run else ""
         return f"<p><b>{repr(self)[1:-1]}</b>{loss}<br>First keys: {first}</p>"
 

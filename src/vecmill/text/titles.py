@@ -1,0 +1,115 @@
+"""Finding a key by its title, whatever the order of its words, their case, accents and punctuation.
+
+The map's analysis/page/search.js ranks by the same rules, and tests hold the two to the same answers.
+"""
+
+import itertools
+import unicodedata
+from collections.abc import Mapping
+from enum import IntEnum
+
+from vecmill.errors import UnknownKeyError, quoted
+
+# What Unicode does not take apart. An apostrophe is within a word, where other punctuation ends it.
+RESPELLINGS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ς": "σ",
+               "&": " and ", "#": " # ", "'": "", "’": "", "‘": "", "ʼ": "", "`": "", "´": ""}  # fmt: skip
+ARTICLES = frozenset({"the", "a", "an"})
+
+
+class Fit(IntEnum):
+    """How well a title fits what was typed, the best first. The examples are for "Matrix, The (1999)"."""
+
+    AS_TYPED = 0  # Matrix, The
+    SAME_LETTERS = 1  # matrix the 1999
+    SAME_WORDS = 2  # the matrix; matrix
+    WHOLE_WORDS = 3  # matrix 1999
+    WORD_STARTS = 4  # matr
+    WORD_PARTS = 5  # trix
+
+
+class _PlainSpellings(dict[int, str]):
+    """For str.translate. It learns each character on first sight."""
+
+    def __missing__(self, code: int) -> str:
+        typed = chr(code)
+        parts = typed if typed in RESPELLINGS else unicodedata.normalize("NFKD", typed).lower()
+        self[code] = "".join(map(_plain_spelling, parts))
+        return self[code]
+
+
+def _plain_spelling(character: str) -> str:
+    category = unicodedata.category(character)
+    if character in RESPELLINGS:
+        return RESPELLINGS[character]
+    if category in ("Mn", "Me"):  # accents, and the selector that colours an emoji
+        return ""
+    if category[0] == "S":  # C++ is not C, and an emoji is a word
+        return f" {character} "
+    return character if category[0] in "LMN" else " "
+
+
+_PLAIN_SPELLINGS = _PlainSpellings()
+
+
+def plain_words(text: str) -> list[str]:
+    """ "Schindler’s Café" is ["schindlers", "cafe"]."""
+    return text.translate(_PLAIN_SPELLINGS).split()
+
+
+class Titles:
+    def __init__(self, of_key: Mapping[str, str]) -> None:
+        self._of_key = of_key
+        self._letters = ["".join(plain_words(title)) for title in of_key.values()]
+
+    def key_for(self, typed: str) -> str | None:
+        """The one key whose title fits best."""
+        typed = typed.strip()
+        if not typed:
+            return None
+        words = plain_words(typed)
+        longest = max(words, key=len, default="")
+        fits = {
+            key: fit
+            for (key, title), letters in zip(self._of_key.items(), self._letters, strict=True)
+            if longest in letters and (fit := _fit(title, typed, words)) is not None
+        }
+        best = min(fits.values(), default=None)
+        if best is None or (typed.isdigit() and best > Fit.SAME_WORDS):  # a missing id must not find "Apollo 13"
+            return None
+        matches = [key for key, fit in fits.items() if fit == best]
+        as_spelled = [key for key in matches if _has_as_spelled(self._of_key[key], typed)]
+        if len(as_spelled) == 1:
+            return as_spelled[0]
+        if len(matches) > 1:
+            choices = ", ".join(f"{key} {quoted(self._of_key[key])}" for key in matches[:5])
+            raise UnknownKeyError(
+                f"{quoted(typed)} matches {len(matches):,} labels. Give more of one, or its key: {choices}."
+            )
+        return matches[0]
+
+
+def _fit(title: str, typed: str, words: list[str]) -> Fit | None:
+    main = title.partition(" (")[0]  # "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)"
+    if typed in (title, main):
+        return Fit.AS_TYPED
+    if not words:
+        return Fit.WORD_PARTS if _has_as_spelled(title, typed) else None
+    all_words, main_words = plain_words(title), plain_words(main)
+    if "".join(words) in ("".join(all_words), "".join(main_words)):
+        return Fit.SAME_LETTERS
+    forms = [*all_words, *map("".join, itertools.pairwise(all_words))]  # Spider-Man is spiderman too
+    if all(word in forms for word in words):
+        is_same = _without_articles(words) in (_without_articles(all_words), _without_articles(main_words))
+        return Fit.SAME_WORDS if is_same else Fit.WHOLE_WORDS
+    if all(any(form.startswith(word) for form in forms) for word in words):
+        return Fit.WORD_STARTS
+    return Fit.WORD_PARTS if all(word in forms or word in " ".join(all_words) for word in words) else None
+
+
+def _without_articles(words: list[str]) -> list[str]:
+    return sorted(word for word in words if word not in ARTICLES)
+
+
+def _has_as_spelled(title: str, typed: str) -> bool:
+    """Of two titles that fit equally, the one with the typed accents and punctuation is meant."""
+    return all(piece in title.lower() for piece in typed.lower().split())
