@@ -145,3 +145,14 @@ def test_a_verb_imports_only_what_it_needs(model_file, planted, tmp_path, verb, 
 def test_the_summary_shows_a_change_of_loss_only_between_epochs(command, planted, tmp_path, epochs, wording):
     corpus = planted.write(tmp_path / "corpus.txt")
     assert wording in command("train", corpus, "-o", tmp_path / "model", "--epochs", epochs).stderr
+
+
+def test_similar_says_which_title_it_took(command, write, tmp_path):
+    vecmill.Vectors([300, 7, 8], [[1, 0], [1, 1], [0, 1]]).save(model := tmp_path / "films")
+    titles = write("films.csv", 'id,title\n300,Quiz Show (1994)\n7,300 (2007)\n8,"Matrix, The (1999)"\n')
+    result = command("similar", model, "300", "the matrix", "--labels", titles)
+    assert result.stderr.splitlines() == [
+        'Taking "300" for the key 300, "Quiz Show (1994)".',
+        'Taking "the matrix" for the key 8, "Matrix, The (1999)".',
+    ]
+    assert result.stdout.split(maxsplit=1)[1] == "7  300 (2007)\n"

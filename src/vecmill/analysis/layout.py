@@ -21,6 +21,9 @@ _SLATE, _GREY = "#3d5566", "#6d757d"
 # Dark enough to be read as text on white.
 COLOURS = ("#1f6fb4", "#bd5008", "#1f7f36", "#c62f3e", "#7d54b8", "#8c564b",
            "#c0399a", _SLATE, "#737300", "#0a7c88", "#3b3f99", "#966400")  # fmt: skip
+# On words, films, Chinese and Cora this keeps as many of each key's ten nearest as an exaggeration of 12, 500 steps and
+# an angle of 0.7, in half to two thirds of the time.
+_FOR_MANY_POINTS = {"early_exaggeration": 2, "max_iter": 400, "angle": 1}
 # Clustering by place as well as by vector makes colours into regions. On words, films, Chinese, tweets and Cora, more
 # of each key's ten nearest then share its colour: 71% against 63% for words.
 _WEIGHT_OF_PLACE = 1.5
@@ -106,8 +109,8 @@ def _project(unit: Array) -> Array:
         left, lengths, _ = np.linalg.svd(unit - unit.mean(0), full_matrices=False)
         points = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2]
     else:
-        steps = 500 if len(unit) > 1000 else 1000
-        points = TSNE(perplexity=min(25, len(unit) / 4), max_iter=steps, angle=0.7, random_state=0).fit_transform(unit)
+        effort = _FOR_MANY_POINTS if len(unit) > 1000 else {}
+        points = TSNE(perplexity=min(25, len(unit) / 4), random_state=0, **effort).fit_transform(unit)
     extent = np.ptp(points, axis=0)
     return np.where(extent > 0, (points - points.min(0)) / np.maximum(extent, 1e-12), 0.5)
 

@@ -168,6 +168,17 @@ def test_on_a_phone_a_tapped_word_shows_its_list_in_large_rows(visit):
     assert page.page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_two_fingers_zoom(visit):
+    page = visit(phone=True)
+    screen = page.page.context.new_cdp_session(page.page)
+    for kind, spread in [("touchStart", 30), ("touchMove", 45), ("touchMove", 60)]:
+        fingers = [{"x": 150 - spread, "y": 200}, {"x": 150 + spread, "y": 200}]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.page.wait_for_function("() => location.hash")
+    assert (page.heading, page.view["zoom"]) == (None, pytest.approx(2))
+
+
 def test_a_drag_moves_the_map_and_opens_nothing(visit):
     page = visit()
     x, y = page.on_page(page.dots["paris"])

@@ -26,9 +26,9 @@ def contents_of(
 ) -> dict[str, Any]:
     laid_out = len(layout.keys)
     keys = _keys_to_hold(vectors, layout, neighbours)
-    layout = _with_rarer_keys(vectors, layout, keys)
-    layout = layout if labels is None else coloured_by(layout, labels)
     places, cosines = nearest_among_first(vectors, keys, len(keys), neighbours)
+    layout = _with_rarer_keys(layout, keys, _hosts(vectors, keys, laid_out, places))
+    layout = layout if labels is None else coloured_by(layout, labels)
     lengths = (places >= 0).sum(1).tolist()
     return {
         "title": title,
@@ -70,14 +70,22 @@ def _keys_to_hold(vectors: Vectors, layout: Layout, neighbours: int) -> list[str
     return wanted[: max(fitting, len(layout.keys))]
 
 
-def _with_rarer_keys(vectors: Vectors, layout: Layout, keys: list[str]) -> Layout:
-    """A key that was not laid out takes the colour of the nearest one that was, and a place beside it."""
-    laid_out = len(layout.keys)
-    if len(keys) == laid_out:
-        return layout
-    hosts = nearest_among_first(vectors, keys, laid_out, 1)[0][laid_out:, 0].clip(0)
+def _hosts(vectors: Vectors, keys: list[str], laid_out: int, neighbours: Array) -> Array:
+    """For each key that was not laid out, the nearest that was. Most have it among their neighbours."""
+    listed = neighbours[laid_out:]
+    is_laid_out = (listed >= 0) & (listed < laid_out)
+    hosts = listed[np.arange(len(listed)), is_laid_out.argmax(1)]
+    lost = np.flatnonzero(~is_laid_out.any(1))
+    if len(lost):
+        queries = [*keys[:laid_out], *(keys[laid_out + place] for place in lost)]
+        hosts[lost] = nearest_among_first(vectors, queries, laid_out, 1)[0][laid_out:, 0]
+    return hosts.clip(0)  # a vector of zeros is near to nothing
+
+
+def _with_rarer_keys(layout: Layout, keys: list[str], hosts: Array) -> Layout:
+    """A key that was not laid out takes its host's colour, and a place beside it."""
     random = np.random.default_rng(0)
-    usual_gap = min(laid_out, 5000) ** -0.5
+    usual_gap = len(layout.keys) ** -0.5
     distances, angles = usual_gap * random.uniform(0.3, 0.9, len(hosts)), random.uniform(0, 2 * np.pi, len(hosts))
     beside = layout.points[hosts] + distances[:, None] * np.c_[np.cos(angles), np.sin(angles)]
     points, clusters = np.r_[layout.points, beside], np.r_[layout.clusters, layout.clusters[hosts]]

@@ -10,6 +10,7 @@ const DIRECTIONS = [0, 8, 4, 12, 2, 14, 6, 10, 1, 15, 7, 9, 3, 13, 5, 11].map((p
 const SIDES = DIRECTIONS.slice(0, 4);
 const STRAY_STEP = 11;
 const FURTHEST_STRAY = 150;
+const LONGEST_MEASURED = 1000; // characters, which is far more than any label has room for
 // Crowding is the area of all labels in view over that of the canvas. With room, labels keep less distance; with plenty,
 // they may stray from their dots, so that each dot has one.
 const [ROOM, PLENTY_OF_ROOM] = [0.5, 0.15];
@@ -100,14 +101,14 @@ const outwards = (direction) => clamp(1.5 * direction, -1, 1);
 
 /** The text on one line, cut with an ellipsis where it is wider than `widest` in the pen's font. */
 function fitted(pen, text, widest) {
-  const line = text.replace(/\s+/g, " ");
-  if (pen.measureText(line).width <= widest) return line;
-  let kept = "";
-  for (const { segment } of GRAPHEMES.segment(line)) {
-    if (pen.measureText(`${kept}${segment}…`).width > widest) break;
-    kept += segment;
-  }
-  return `${kept.trimEnd()}…`;
+  const line = text.slice(0, LONGEST_MEASURED).replace(/\s+/g, " ");
+  const { width } = pen.measureText(line);
+  if (width <= widest) return line;
+  const letters = Array.from(GRAPHEMES.segment(line), ({ segment }) => segment);
+  const cutAt = (length) => `${letters.slice(0, length).join("").trimEnd()}…`;
+  let length = Math.floor((letters.length * widest) / width);
+  while (length > 1 && pen.measureText(cutAt(length)).width > widest) length--;
+  return cutAt(length);
 }
 
 const GRAPHEMES = new Intl.Segmenter();

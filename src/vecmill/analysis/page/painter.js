@@ -45,6 +45,7 @@ class Painter {
     const opacity = clamp(Math.sqrt(pixelsEach) / 40, this.model.isColouredByLabels ? 0.6 : 0.2, 0.9);
     for (const dot of others) drawDot(pen, dot, theme, dot.isFaded ? opacity / 2 : opacity);
     if (focus.key !== null) drawSpokes(pen, dots, theme);
+    for (const dot of this.dots) if (dot.box?.hasStrayed) drawLeader(pen, dot);
     for (const dot of others) if (dot.box) drawLabel(pen, dot, theme);
     for (const dot of plated.toReversed()) drawDot(pen, dot, theme, 1);
     for (const dot of plated.toReversed()) if (dot.box) drawLabel(pen, dot, theme);
@@ -144,14 +145,15 @@ function drawSpokes(pen, [open, ...others], theme) {
   pen.globalAlpha = 1;
 }
 
-function drawLabel(pen, { x, y, box, text, style, colour, isFaded }, theme) {
+function drawLeader(pen, { x, y, box, colour }) {
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(clamp(x, box.left + 4, box.right - 4), clamp(y, box.top + 2, box.bottom - 2));
+  stroke(pen, colour, 1);
+}
+
+function drawLabel(pen, { box, text, style, colour, isFaded }, theme) {
   const [middleX, middleY] = [(box.left + box.right) / 2, (box.top + box.bottom) / 2 + 1];
-  if (box.hasStrayed) {
-    pen.beginPath();
-    pen.moveTo(x, y);
-    pen.lineTo(clamp(x, box.left + 4, box.right - 4), clamp(y, box.top + 2, box.bottom - 2));
-    stroke(pen, colour, 1);
-  }
   Object.assign(pen, { font: style.font, textAlign: "center", textBaseline: "middle", lineJoin: "round" });
   if (style.plate) {
     pen.beginPath();

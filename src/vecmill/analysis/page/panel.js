@@ -38,7 +38,7 @@ class Panel {
     this.#show({
       heading: `Nearest to ${model.names[key]}`,
       detail: facts.filter(Boolean).join(" · "),
-      rows: nearest.map((other) => [other.key, other.cosine]),
+      rows: nearest,
       atOnce: Infinity,
       footnote: numbers + (hasHollowDots ? hollow : ""),
       canCopy: nearest.length > 0,
@@ -50,12 +50,12 @@ class Panel {
     this.#show({
       heading: this.model.groups[group].name,
       detail: `${counted(members.length, this.model.captions.noun)} on the map`,
-      rows: members.map((key) => [key, this.#note(key)]),
+      rows: members.map((key) => ({ key })),
     });
   }
 
   showMatches(keys) {
-    const rows = keys.map((key) => [key, this.#note(key)]);
+    const rows = keys.map((key) => ({ key }));
     this.#show({ heading: counted(keys.length, "match", "matches"), rows, isMatching: true });
   }
 
@@ -63,15 +63,15 @@ class Panel {
     this.#show({
       heading: `“${typed}” ${this.model.captions.absent}`,
       detail: suggestions.length ? "Did you mean:" : "",
-      rows: suggestions.map((key) => [key, this.#note(key)]),
+      rows: suggestions.map((key) => ({ key })),
       isMatching,
     });
   }
 
   /** Returns the first of the rows that it added. */
   showMore(count = ROWS_AT_ONCE) {
-    const rows = this.#waiting.splice(0, count).map(([key, value]) => {
-      const row = this.#row({ key }, this.model.groupOf[key], this.model.names[key], value);
+    const rows = this.#waiting.splice(0, count).map(({ key, cosine }) => {
+      const row = this.#row({ key }, this.model.groupOf[key], this.model.names[key], cosine ?? this.#note(key));
       row.querySelector(".dot").classList.toggle("hollow", !this.model.isLaidOut(key));
       return row;
     });
@@ -88,7 +88,7 @@ class Panel {
     byId("footnote").textContent = footnote;
     byId("copy").hidden = !canCopy;
     byId("list").replaceChildren();
-    this.#waiting = rows;
+    this.#waiting = [...rows];
     this.showMore(atOnce);
     this.#bringIntoSight(isMatching);
     announce(heading);
