@@ -153,6 +153,7 @@ def test_similar_says_which_title_it_took(command, write, tmp_path):
     result = command("similar", model, "300", "the matrix", "--labels", titles)
     assert result.stderr.splitlines() == [
         'Taking "300" for the key 300, "Quiz Show (1994)".',
+        'For "300 (2007)", give its key 7.',
         'Taking "the matrix" for the key 8, "Matrix, The (1999)".',
     ]
     assert result.stdout.split(maxsplit=1)[1] == "7  300 (2007)\n"

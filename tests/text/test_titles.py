@@ -9,6 +9,7 @@ TITLES = [
     "Schindler's List (1993)", "Café Society (2016)", "Bagdad Cafe (1987)", "Amélie (2001)", "new_york", "york_new",
     "☺", "Spider-Man 2 (2004)", "Spider-Man (2002)", "Fast & Furious (2009)", "Heat, The (2013)", "Heat (1995)",
     "C Primer", "C++ Primer", "Straße", "Łódź", "M*A*S*H (1970)", ":)", "Apollo 13 (1995)", "300 (2007)",
+    "Godfather: Part II, The (1974)", "Tokyo Godfathers (2003)",
 ]  # fmt: skip
 OF_KEY = {title: title for title in TITLES}
 
@@ -40,6 +41,9 @@ OF_KEY = {title: title for title in TITLES}
         (":)", ":)"),
         ("pollo", "Apollo 13 (1995)"),
         ("300", "300 (2007)"),
+        ("godfather 2", "Godfather: Part II, The (1974)"),
+        ("amelie 200", "Amélie (2001)"),
+        ("amelie 2", None),
         ("13", None),
         ("ysto", None),
         ("?", None),
@@ -58,3 +62,9 @@ def test_titles_that_fit_equally_are_all_counted():
 def test_new_titles_replace_those_that_were_searched():
     films = vecmill.Vectors([1, 2], [[1, 0], [0, 1]]).with_labels({1: "Heat"})
     assert (films.name("heat"), films.with_labels({2: "Heat"}).name("heat"), films.name("heat")) == ("1", "2", "1")
+
+
+def test_a_slip_in_a_title_gets_a_suggestion():
+    films = vecmill.Vectors(range(len(TITLES)), [[1]] * len(TITLES)).with_labels(dict(enumerate(TITLES)))
+    with pytest.raises(UnknownKeyError, match=r'Did you mean "Toy Story \(1995\)"'):
+        films.name("toy stroy")

@@ -88,9 +88,9 @@ def _typical(unit: Array, members: Array) -> list[int]:
     return familiar[np.argsort(-centrality, kind="stable")[:_TYPICAL_KEYS]].tolist()
 
 
-def coloured_by(layout: Layout, labels: Mapping[str, list[str]]) -> Layout:
+def coloured_by(layout: Layout, labels: Mapping[str, list[str]], on_map: int | None = None) -> Layout:
     """The commonest labels get colours, and a key with several gets that of its commonest. The rest are grey."""
-    counts = Counter(label for key in layout.keys for label in labels.get(key, ()))
+    counts = Counter(label for key in layout.keys[:on_map] for label in labels.get(key, ()))
     colours = [colour for colour in COLOURS if colour != _SLATE]
     shown = {label: number for number, (label, _) in enumerate(counts.most_common(len(colours)))}
     grey = len(shown)

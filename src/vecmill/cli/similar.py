@@ -71,6 +71,9 @@ def _say_titles(vectors: "Vectors", queries: list[str]) -> None:
         key = vectors.name(query)
         if key in vectors.labels:
             note(f"Taking {quoted(query)} for the key {key}, {quoted(vectors.labels[key])}.")
+            with contextlib.suppress(UnknownKeyError):
+                if query in vectors and (titled := vectors._titles.key_for(query)) not in (None, key):
+                    note(f"For {quoted(vectors.labels[str(titled)])}, give its key {titled}.")
 
 
 def _record(vectors: "Vectors", neighbour: "Neighbour") -> dict[str, Any]:

@@ -3,7 +3,9 @@
 The map's analysis/page/search.js ranks by the same rules, and tests hold the two to the same answers.
 """
 
+import difflib
 import itertools
+import re
 import unicodedata
 from collections.abc import Mapping
 from enum import IntEnum
@@ -14,6 +16,8 @@ from vecmill.errors import UnknownKeyError, quoted
 RESPELLINGS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i", "ς": "σ",
                "&": " and ", "#": " # ", "'": "", "’": "", "‘": "", "ʼ": "", "`": "", "´": ""}  # fmt: skip
 ARTICLES = frozenset({"the", "a", "an"})
+NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}  # of sequels
+_SHORT_NUMBER = re.compile("[0-9]{1,2}")
 
 
 class Fit(IntEnum):
@@ -67,7 +71,7 @@ class Titles:
         if not typed:
             return None
         words = plain_words(typed)
-        longest = max(words, key=len, default="")
+        longest = max((word for word in words if word not in NUMERALS.values()), key=len, default="")
         fits = {
             key: fit
             for (key, title), letters in zip(self._of_key.items(), self._letters, strict=True)
@@ -87,9 +91,21 @@ class Titles:
             )
         return matches[0]
 
+    def close_to(self, typed: str) -> list[str]:
+        """The titles that a slip may have been meant for."""
+        titles = reversed(list(self._of_key.values()))  # of equal ones, the first stays
+        by_words = {_essence(plain_words(_main_part(title))): title for title in titles}
+        close = difflib.get_close_matches(_essence(plain_words(typed)), by_words, cutoff=0.7)
+        return [by_words[words] for words in close]
+
+
+def _main_part(title: str) -> str:
+    """ "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)"."""
+    return title.partition(" (")[0]
+
 
 def _fit(title: str, typed: str, words: list[str]) -> Fit | None:
-    main = title.partition(" (")[0]  # "Toy Story" means "Toy Story (1995)" rather than "Toy Story 2 (1999)"
+    main = _main_part(title)
     if typed in (title, main):
         return Fit.AS_TYPED
     if not words:
@@ -97,17 +113,22 @@ def _fit(title: str, typed: str, words: list[str]) -> Fit | None:
     all_words, main_words = plain_words(title), plain_words(main)
     if "".join(words) in ("".join(all_words), "".join(main_words)):
         return Fit.SAME_LETTERS
-    forms = [*all_words, *map("".join, itertools.pairwise(all_words))]  # Spider-Man is spiderman too
-    if all(word in forms for word in words):
-        is_same = _without_articles(words) in (_without_articles(all_words), _without_articles(main_words))
+    joined = map("".join, itertools.pairwise(all_words))  # Spider-Man is spiderman too
+    forms = [*all_words, *joined, *(NUMERALS[word] for word in all_words[1:] if word in NUMERALS)]
+    partial = [word for word in words if word not in forms]
+    if not partial:
+        is_same = _essence(words) in (_essence(all_words), _essence(main_words))
         return Fit.SAME_WORDS if is_same else Fit.WHOLE_WORDS
-    if all(any(form.startswith(word) for form in forms) for word in words):
+    if any(_SHORT_NUMBER.fullmatch(word) and word not in " ".join(main_words) for word in partial):
+        return None  # "godfather 2" is not "Tokyo Godfathers (2003)"
+    if all(any(form.startswith(word) for form in forms) for word in partial):
         return Fit.WORD_STARTS
-    return Fit.WORD_PARTS if all(word in forms or word in " ".join(all_words) for word in words) else None
+    return Fit.WORD_PARTS if all(word in " ".join(all_words) for word in partial) else None
 
 
-def _without_articles(words: list[str]) -> list[str]:
-    return sorted(word for word in words if word not in ARTICLES)
+def _essence(words: list[str]) -> str:
+    """Words without their order and their articles."""
+    return " ".join(sorted(word for word in words if word not in ARTICLES))
 
 
 def _has_as_spelled(title: str, typed: str) -> bool:

@@ -1,7 +1,6 @@
 """Keys with their rows, and all else that a file stores: what formats read and write, and what `Vectors` builds on."""
 
 import dataclasses
-import difflib
 import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -213,9 +212,9 @@ class KeyedMatrix:
         return array
 
     def _suggestions(self, key: str) -> list[str]:
-        key = [*self._spellings(key)][-1]
         if self.labels:
-            return difflib.get_close_matches(key, self.labels.values(), cutoff=0.6)
+            return self._titles.close_to(key)
+        key = [*self._spellings(key)][-1]
         return [] if self.tokenizer.name == GIVEN and key.isdigit() else close_keys(key, self.keys[:_SUGGESTION_POOL])
 
 

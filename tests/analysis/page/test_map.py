@@ -189,12 +189,28 @@ def test_a_drag_moves_the_map_and_opens_nothing(visit):
     assert (page.heading, page.on_page(page.dots["paris"])) == (None, pytest.approx((x + 30, y + 20), abs=1))
 
 
+@pytest.mark.parametrize("gesture", ["drag", "wheel"])
+def test_a_gesture_during_a_flight_starts_from_its_end(visit, gesture):
+    page = visit(address="#key=paris", reduced_motion="no-preference")
+    page.page.mouse.move(800, 300)
+    page.page.evaluate("explorer.open(explorer.model.keys.indexOf('cow'))")
+    goal = page.view
+    if gesture == "drag":
+        page.page.mouse.down()
+        page.page.mouse.move(810, 300, steps=2)
+        page.page.mouse.up()
+    else:
+        page.page.mouse.wheel(0, -10)
+    page.page.wait_for_function("() => location.hash.includes('view')")
+    assert (page.heading, page.view) == ("Nearest to cow", pytest.approx(goal, rel=0.05, abs=0.01))
+
+
 def test_a_long_title_is_marked_as_cut_and_is_whole_in_the_panel(visit, films):
     page = visit("films.html")
     page.enter("strangelove")
     label = page.dots[films.labels["36"]]["text"]
-    assert label.endswith("…")
-    assert films.labels["36"].startswith(label[:-1])
+    assert label.endswith("… (1964)")
+    assert films.labels["36"].startswith(label.partition("…")[0])
     assert page.heading.endswith("Love the Bomb (1964)")
 
 

@@ -67,7 +67,7 @@ def test_traditional_characters_find_a_model_of_simplified_ones(visit, pages):
 def test_the_page_and_the_library_find_the_same_titles(visit, pages):
     random = np.random.default_rng(0)
     pieces = ["The", "the", "Café", "cafe", "C++", "c", "Spider-Man", "spiderman", "man", "O'Neil", "o’neil", "&",
-              "and", "(1999)", "Straße", "ΟΔΟΣ", "οδός", "İz", "ız", "☺️", "👍🏽", ":)", "ne",
+              "and", "(1999)", "Straße", "ΟΔΟΣ", "οδός", "İz", "ız", "☺️", "👍🏽", ":)", "ne", "II", "2", "(2003)",
               "한국", "ﬁn", "がん", "हिन्दी"]  # fmt: skip
     titles = list(dict.fromkeys(" ".join(random.choice(pieces, random.integers(1, 5))) for _ in range(60)))
     vectors = vecmill.Vectors([f"id{n}" for n in range(len(titles))], random.normal(size=(len(titles), 2)))
@@ -85,5 +85,13 @@ def test_the_page_and_the_library_find_the_same_titles(visit, pages):
             assert vectors.name(typed) == f"id{matches[0]}", typed
             found += 1
         except UnknownKeyError as error:
-            assert bool(matches) == ("labels" in str(error)), typed
+            assert typed.isdigit() or bool(matches) == ("labels" in str(error)), typed
     assert found > 100
+
+
+def test_typing_after_enter_starts_a_new_search(visit):
+    page = visit()
+    page.press("/", *"paris", "Enter", *"cow", "Enter")
+    assert page.heading == "Nearest to cow"
+    page.press("/", *"owl", "Enter", "Tab")
+    assert (page.heading, page.page.evaluate("document.activeElement.id")) == ("Nearest to owl", "map")

@@ -25,8 +25,6 @@ class Camera {
       .clickDistance(4)
       .wheelDelta(wheelDelta)
       .constrain((transform) => this.#transformOf(bounded(this.#viewOf(transform))))
-      // The second half of a double click or tap must not stop the flight that the first half began.
-      .filter((event) => event.type === "wheel" || !(this.isFlying || event.button || event.ctrlKey))
       .on("zoom", ({ transform, sourceEvent }) => {
         this.#transform = transform;
         if (sourceEvent && !this.isFlying) {
@@ -35,6 +33,10 @@ class Camera {
         }
         onChange();
       });
+    // A gesture stops a flight. It must not do so halfway, with the open key out of sight.
+    for (const type of ["wheel", "mousedown", "touchstart"]) {
+      canvas.addEventListener(type, () => this.isFlying && this.moveTo(this.view), { passive: true });
+    }
     this.selection.call(this.gestures);
   }
 

@@ -59,11 +59,11 @@ def _scope(noun: str, total: int, layout: Layout, laid_out: int, left_out: int) 
     elif layout.chosen:
         drawn = f"The map shows {plural(layout.chosen, f'chosen {noun}')} among the most frequent."
     else:
-        drawn = f"The map shows the {laid_out:,} most frequent {noun}s." if laid_out < total else ""
+        drawn = f"The map shows the {plural(laid_out, f'most frequent {noun}')}." if laid_out < total else ""
     if left_out:
         reason = "the rest" if layout.featured == laid_out else "the rarest"
         return f"{drawn} Search finds {total - left_out:,} of the model's {total:,}; {reason} are left out."
-    return f"{drawn} Search finds all {total:,}." if drawn else f"The map shows all {plural(total, noun)}."
+    return f"{drawn} Search finds all {total:,}." if drawn else f"The map shows the model's {plural(total, noun)}."
 
 
 def _colour(noun: str, layout: Layout) -> str:

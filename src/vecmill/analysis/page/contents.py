@@ -11,7 +11,7 @@ from vecmill.analysis.page.captions import captions_of, group_names
 from vecmill.arrays import Array
 from vecmill.files.spreadsheets import FORMULA
 from vecmill.text.chinese import simplified_forms
-from vecmill.text.titles import ARTICLES, RESPELLINGS
+from vecmill.text.titles import ARTICLES, NUMERALS, RESPELLINGS
 from vecmill.vectors.neighbour_table import nearest_among_first
 from vecmill.vectors.vectors import Vectors
 
@@ -28,7 +28,7 @@ def contents_of(
     keys = _keys_to_hold(vectors, layout, neighbours)
     places, cosines = nearest_among_first(vectors, keys, len(keys), neighbours)
     layout = _with_rarer_keys(layout, keys, _hosts(vectors, keys, laid_out, places))
-    layout = layout if labels is None else coloured_by(layout, labels)
+    layout = layout if labels is None else coloured_by(layout, labels, laid_out)
     lengths = (places >= 0).sum(1).tolist()
     return {
         "title": title,
@@ -51,6 +51,7 @@ def contents_of(
         "isColouredByLabels": bool(layout.legend),
         "landmarks": [key for typical in layout.typical for key in typical[:1]],
         "respellings": RESPELLINGS | (simplified_forms() if vectors.tokenizer.simplify_chinese else {}),
+        "numerals": NUMERALS,
         "articles": sorted(ARTICLES),
         "formula": FORMULA.pattern,
         "loss": vectors.run.loss if vectors.run else [],

@@ -32,7 +32,7 @@ class Explorer {
 
   /** Close what is open, and stay here. */
   close() {
-    if (this.place.key !== null || this.place.group !== null) this.#goTo({ ...NOWHERE, view: this.camera.view });
+    if (!byId("answer").hidden) this.#goTo({ ...NOWHERE, view: this.camera.view });
   }
 
   showAll() {
@@ -81,6 +81,11 @@ class Explorer {
   redraw() {
     if (!this.#isDrawPending) requestAnimationFrame(() => this.#draw());
     this.#isDrawPending = true;
+  }
+
+  /** Whether the search box holds the name of the open key, rather than a query. */
+  get isShowingName() {
+    return byId("search").value === this.model.names[this.place.key];
   }
 
   get isStill() {

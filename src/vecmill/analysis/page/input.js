@@ -7,17 +7,18 @@ const TOUCH_SCREEN = matchMedia("(pointer: coarse)");
 
 function listenToSearchBox(explorer) {
   const box = byId("search");
-  box.addEventListener("focus", () => box.value === explorer.model.names[explorer.place.key] && box.select());
+  box.addEventListener("focus", () => explorer.isShowingName && box.select());
   box.addEventListener("input", () => explorer.find());
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
     // Many titles may be equal, so the name of the open key stands for that one.
-    const { key } = explorer.place;
-    const best = box.value === explorer.model.names[key] ? key : explorer.find();
+    const best = explorer.isShowingName ? explorer.place.key : explorer.find();
     if (best === null) return rowsOf("list")[0]?.focus(); // a suggestion is a guess, so it needs a second Enter
     explorer.open(best);
-    if (TOUCH_SCREEN.matches) box.blur(); // puts the keyboard away
+    if (TOUCH_SCREEN.matches)
+      box.blur(); // puts the keyboard away
+    else box.select(); // so that typing starts a new search
   });
 }
 
@@ -116,7 +117,8 @@ function listenToKeyboard(explorer) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (key === "Escape") return () => explorer.showAll();
     if (step && stops.includes(target)) return () => stops[stops.indexOf(target) + step]?.focus();
-    return target === byId("search") ? null : onMap[key];
+    const isTyping = target === byId("search") && !(key === "/" && explorer.isShowingName);
+    return isTyping ? null : onMap[key];
   };
   addEventListener("keydown", (event) => {
     const isTheBrowsers = event.ctrlKey || event.metaKey || event.altKey || event.isComposing;

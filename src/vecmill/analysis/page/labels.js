@@ -104,9 +104,12 @@ function fitted(pen, text, widest) {
   const line = text.slice(0, LONGEST_MEASURED).replace(/\s+/g, " ");
   const { width } = pen.measureText(line);
   if (width <= widest) return line;
+  // The last word often tells two titles apart, as a year or a size does.
+  const lastWord = line.slice(line.lastIndexOf(" "));
+  const ending = line.includes(" ") && pen.measureText(lastWord).width < 0.4 * widest ? `…${lastWord}` : "…";
   const letters = Array.from(GRAPHEMES.segment(line), ({ segment }) => segment);
-  const cutAt = (length) => `${letters.slice(0, length).join("").trimEnd()}…`;
-  let length = Math.floor((letters.length * widest) / width);
+  const cutAt = (length) => letters.slice(0, length).join("").trimEnd() + ending;
+  let length = Math.floor((letters.length * (widest - pen.measureText(ending).width)) / width);
   while (length > 1 && pen.measureText(cutAt(length)).width > widest) length--;
   return cutAt(length);
 }

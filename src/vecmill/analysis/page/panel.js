@@ -14,7 +14,9 @@ class Panel {
     byId("meaning").textContent = `${nearness} ${colour}`;
     byId("scope").textContent = scope;
     const groups = model.groups.map(({ name }, group) => ({ name, group, size: model.members(group).length }));
-    const rows = groups.map(({ name, group, size }) => this.#row({ group }, group, name, counted(size, noun)));
+    const rows = groups
+      .filter(({ size }) => size)
+      .map(({ name, group, size }) => this.#row({ group }, group, name, counted(size, noun)));
     byId("legend").replaceChildren(...rows);
   }
 

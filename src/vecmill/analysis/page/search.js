@@ -3,6 +3,7 @@
 
 const Fit = { AS_TYPED: 0, SAME_LETTERS: 1, SAME_WORDS: 2, WHOLE_WORDS: 3, ID: 4, WORD_STARTS: 5, WORD_PARTS: 6 };
 const MOST_SUGGESTIONS = 8;
+const SHORT_NUMBER = /^[0-9]{1,2}$/;
 
 class Search {
   #plainSpellings = new Map();
@@ -11,6 +12,7 @@ class Search {
   constructor(model) {
     this.model = model;
     this.articles = new Set(model.articles);
+    this.numerals = new Map(Object.entries(model.numerals));
   }
 
   /** Each name in the forms that are compared. They are made when first needed, so that the map comes sooner. */
@@ -27,9 +29,10 @@ class Search {
   matches(typed) {
     const words = this.plainWords(typed);
     const query = { typed, words, lower: typed.toLowerCase(), pieces: typed.toLowerCase().split(/\s+/) };
+    const spelledOut = words.filter((word) => !SHORT_NUMBER.test(word)); // 2 may stand as II
     const found = [];
     for (const entry of this.entries) {
-      let fit = words.every((word) => entry.letters.includes(word)) ? this.#fit(entry, query) : Infinity;
+      let fit = spelledOut.every((word) => entry.letters.includes(word)) ? this.#fit(entry, query) : Infinity;
       if (entry.id === query.lower) fit = Math.min(fit, Fit.ID);
       if (fit === Infinity) continue;
       const isUntitled = this.model.titles !== null && entry.id === null;
@@ -76,14 +79,19 @@ class Search {
     const mainWords = main === entry.name ? entry.words : this.plainWords(main);
     if ([entry.letters, mainWords.join("")].includes(words.join(""))) return Fit.SAME_LETTERS;
 
-    const forms = [...entry.words, ...entry.words.slice(1).map((word, before) => entry.words[before] + word)];
-    if (words.every((word) => forms.includes(word))) {
+    const forms = [...entry.words];
+    entry.words.slice(1).forEach((word, before) => {
+      forms.push(entry.words[before] + word);
+      if (this.numerals.has(word)) forms.push(this.numerals.get(word));
+    });
+    const partial = words.filter((word) => !forms.includes(word));
+    if (!partial.length) {
       const isSame = [entry.words, mainWords].some((own) => this.#essence(own) === this.#essence(words));
       return isSame ? Fit.SAME_WORDS : Fit.WHOLE_WORDS;
     }
-    if (words.every((word) => forms.some((form) => form.startsWith(word)))) return Fit.WORD_STARTS;
-    const isWithin = (word) => forms.includes(word) || entry.words.some((own) => own.includes(word));
-    return words.every(isWithin) ? Fit.WORD_PARTS : Infinity;
+    if (partial.some((word) => SHORT_NUMBER.test(word) && !mainWords.join(" ").includes(word))) return Infinity;
+    if (partial.every((word) => forms.some((form) => form.startsWith(word)))) return Fit.WORD_STARTS;
+    return partial.every((word) => entry.words.join(" ").includes(word)) ? Fit.WORD_PARTS : Infinity;
   }
 
   /** Words without their order and their articles. */
