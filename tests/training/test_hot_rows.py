@@ -90,3 +90,9 @@ def test_a_short_reproducible_run_still_has_a_thread_for_each_shard(plan_for, pl
     monkeypatch.setattr(shards, "SHARD_TOKENS", (512, 512))
     plan = plan_for(planted.lines(20_000), dim=16, threads=64, reproducible=True)
     assert shards.Sharded(plan)._threads == shards.MOST_SHARDS > backend.useful_threads(plan)
+
+
+def test_a_small_corpus_gets_two_shards_only_if_its_epochs_merge_them_often(plan_for, planted):
+    lines = planted.lines(8000)
+    once, often = (shards._layout(plan_for(lines, epochs=epochs, reproducible=True)) for epochs in (1, 40))
+    assert (once[0], often) == (1, (2, 8000 * 13 // 2))

@@ -22,7 +22,8 @@ from vecmill.training.schedule import Span
 
 MOST_SHARDS = 16
 SHARD_TOKENS = 1 << 14, 1 << 18  # between two merges: enough to repay the copying, and not so many that copies go stale
-_MERGES_IN_AN_EPOCH = 16  # at least; a smaller corpus gets fewer shards
+_MERGES_IN_AN_EPOCH = 16  # if there is only one; a smaller corpus gets fewer shards
+_MERGES_IN_A_RUN = 32  # of many epochs. On 0.1 to 5 million tokens of text and events, three times as many score no more
 _MOST_MERGE_TOKENS = 1 << 21  # of all shards together, which bounds the memory of their copies
 _ROUND_TOKENS = 2e6  # a fraction of a second
 _PLACE = 2**32 - 1
@@ -41,8 +42,14 @@ def _layout(plan: Plan) -> tuple[int, int]:
     """The number of shards, and the tokens that each trains between two merges."""
     tokens = plan.corpus.length
     slowness = max(plan.cost, 1) ** 0.5
-    length = np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), *SHARD_TOKENS) / slowness
+    shortest, longest = np.divide(SHARD_TOKENS, slowness)
+    length = np.clip(tokens / (4 * _MERGES_IN_AN_EPOCH), shortest, longest)
     shards = int(np.clip(round(tokens / (_MERGES_IN_AN_EPOCH * length)), 1, MOST_SHARDS))
+    # A small corpus has many epochs, so it can do with fewer merges in each.
+    between_merges = min(tokens, tokens * plan.epochs / _MERGES_IN_A_RUN)
+    if between_merges >= 2 * shortest:
+        shards = max(shards - shards % 2, 2)  # an odd one out would leave a core idle
+        length = np.clip(math.ceil(between_merges / shards), length, longest)
     return shards, int(min(length, _MOST_MERGE_TOKENS / slowness / shards))
 
 
