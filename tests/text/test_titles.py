@@ -9,7 +9,7 @@ TITLES = [
     "Schindler's List (1993)", "Café Society (2016)", "Bagdad Cafe (1987)", "Amélie (2001)", "new_york", "york_new",
     "☺", "Spider-Man 2 (2004)", "Spider-Man (2002)", "Fast & Furious (2009)", "Heat, The (2013)", "Heat (1995)",
     "C Primer", "C++ Primer", "Straße", "Łódź", "M*A*S*H (1970)", ":)", "Apollo 13 (1995)", "300 (2007)",
-    "Godfather: Part II, The (1974)", "Tokyo Godfathers (2003)",
+    "Godfather: Part II, The (1974)", "Tokyo Godfathers (2003)", "Seven (a.k.a. Se7en) (1995)",
 ]  # fmt: skip
 OF_KEY = {title: title for title in TITLES}
 
@@ -45,6 +45,9 @@ OF_KEY = {title: title for title in TITLES}
         ("amelie 200", "Amélie (2001)"),
         ("amelie 2", None),
         ("13", None),
+        ("A-13", None),
+        ("-13", None),
+        ("se7en", "Seven (a.k.a. Se7en) (1995)"),
         ("ysto", None),
         ("?", None),
         (" ", None),

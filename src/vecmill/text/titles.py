@@ -18,6 +18,7 @@ RESPELLINGS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "
 ARTICLES = frozenset({"the", "a", "an"})
 NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}  # of sequels
 _SHORT_NUMBER = re.compile("[0-9]{1,2}")
+_LIKE_AN_ID = re.compile(r"(?=.*\d)\S+")
 
 
 class Fit(IntEnum):
@@ -77,9 +78,11 @@ class Titles:
             for (key, title), letters in zip(self._of_key.items(), self._letters, strict=True)
             if longest in letters and (fit := _fit(title, typed, words)) is not None
         }
-        best = min(fits.values(), default=None)
-        if best is None or (typed.isdigit() and best > Fit.SAME_WORDS):  # a missing id must not find "Apollo 13"
+        if _LIKE_AN_ID.fullmatch(typed):  # one that the model lacks, such as 13 or A-13, must not find "Apollo 13"
+            fits = {key: fit for key, fit in fits.items() if fit <= Fit.SAME_WORDS or self._holds_code(key, typed)}
+        if not fits:
             return None
+        best = min(fits.values())
         matches = [key for key, fit in fits.items() if fit == best]
         as_spelled = [key for key in matches if _has_as_spelled(self._of_key[key], typed)]
         if len(as_spelled) == 1:
@@ -90,6 +93,9 @@ class Titles:
                 f"{quoted(typed)} matches {len(matches):,} labels. Give more of one, or its key: {choices}."
             )
         return matches[0]
+
+    def _holds_code(self, key: str, typed: str) -> bool:
+        return not typed.isdigit() and _has_as_spelled(self._of_key[key], typed)
 
     def close_to(self, typed: str) -> list[str]:
         """The titles that a slip may have been meant for."""

@@ -6,7 +6,7 @@ import pytest
 import vecmill
 from vecmill.analysis.plots import save_map
 from vecmill.errors import UnknownKeyError
-from vecmill.text.titles import plain_words
+from vecmill.text.titles import _LIKE_AN_ID, plain_words
 from vecmill.text.tokenizer import Tokenizer
 
 
@@ -85,7 +85,7 @@ def test_the_page_and_the_library_find_the_same_titles(visit, pages):
             assert vectors.name(typed) == f"id{matches[0]}", typed
             found += 1
         except UnknownKeyError as error:
-            assert typed.isdigit() or bool(matches) == ("labels" in str(error)), typed
+            assert _LIKE_AN_ID.fullmatch(typed) or bool(matches) == ("labels" in str(error)), typed
     assert found > 100
 
 

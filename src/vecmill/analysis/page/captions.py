@@ -17,17 +17,14 @@ def captions_of(vectors: Vectors, layout: Layout, laid_out: int) -> dict[str, st
     """`layout` has all the keys that the page holds, of which the first were laid out."""
     noun = _noun(vectors)
     left_out = len(vectors) - int((vectors.rows_of(layout.keys) >= 0).sum())
+    where = f"among the {plural(len(layout.keys), noun)} on this page" if left_out else "in the model"
     return {
         "noun": noun,
         "scope": _scope(noun, len(vectors), layout, laid_out, left_out),
-        "absent": f"is not among the {plural(len(layout.keys), noun)} on this page"
-        if left_out
-        else "is not in the model",
+        "absent": f"is not {where}",
         "nearness": f"{_NEARNESS[noun]}; long distances on the map mean little.",
         "colour": _colour(noun, layout),
-        "numbers": "Numbers are cosine similarities: 1 is alike, 0 is unrelated."
-        + f" A rare {noun} must be nearer than a frequent one to come before it." * _ranks_by_evidence(vectors)
-        + f" Only this page's {noun}s are listed." * bool(left_out),
+        "numbers": _numbers(noun, vectors, left_out),
         "model": repr(vectors).removeprefix("<Vectors: ").removesuffix(">"),
     }
 
@@ -49,8 +46,13 @@ def _noun(vectors: Vectors) -> str:
     return "word" if vectors._are_words else "key"
 
 
-def _ranks_by_evidence(vectors: Vectors) -> bool:
-    return vectors._by_evidence is not vectors._by_cosine
+def _numbers(noun: str, vectors: Vectors, left_out: int) -> str:
+    sentences = ["Numbers are cosine similarities: 1 is alike, 0 is unrelated."]
+    if vectors._by_evidence is not vectors._by_cosine:
+        sentences.append(f"A rare {noun} must be nearer than a frequent one to come before it.")
+    if left_out:
+        sentences.append(f"Only this page's {noun}s are listed.")
+    return " ".join(sentences)
 
 
 def _scope(noun: str, total: int, layout: Layout, laid_out: int, left_out: int) -> str:

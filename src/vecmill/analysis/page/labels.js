@@ -11,8 +11,8 @@ const SIDES = DIRECTIONS.slice(0, 4);
 const STRAY_STEP = 11;
 const FURTHEST_STRAY = 150;
 const LONGEST_MEASURED = 1000; // characters, which is far more than any label has room for
-// Crowding is the area of all labels in view over that of the canvas. With room, labels keep less distance; with plenty,
-// they may stray from their dots, so that each dot has one.
+// Crowding is the area of all labels in view over that of the canvas. With room, labels keep less distance;
+// with plenty, they may stray from their dots, so that each dot has one.
 const [ROOM, PLENTY_OF_ROOM] = [0.5, 0.15];
 
 /** Give each dot a `box` for its label, or null. Labels keep clear of the boxes in `obstacles`. */

@@ -6,6 +6,7 @@ const DARK_MODE = matchMedia("(prefers-color-scheme: dark)");
 const WIDEST_LABEL = 240;
 const MOST_PLATES_TO_FIT = 30;
 
+// A `plate` is a rounded box behind a label. `radius` is the dot's.
 // `reach` is how far a label may stray from its dot, and `margin` the room that it keeps free around itself.
 const Style = {
   OPEN: { font: `bold 15px ${FONT}`, height: 24, padding: 8, radius: 6, margin: 0, reach: 400, plate: "filled" },
@@ -102,8 +103,9 @@ class Painter {
   #label(pen, camera, obstacles) {
     const widest = Math.min(WIDEST_LABEL, 20 * Math.round(camera.width / 50));
     for (const share of [1, 0.7, 0.45]) {
-      for (const dot of this.dots)
+      for (const dot of this.dots) {
         Object.assign(dot, this.#textOf(pen, dot, dot.style.plate ? share * widest : widest));
+      }
       placeLabels(this.dots, camera, obstacles);
       const plated = this.dots.filter((dot) => dot.style.plate);
       if (plated.every((dot) => dot.box) || plated.length > MOST_PLATES_TO_FIT) return;
