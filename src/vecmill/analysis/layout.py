@@ -22,7 +22,7 @@ _SLATE, _GREY = "#3d5566", "#6d757d"
 COLOURS = ("#1f6fb4", "#bd5008", "#1f7f36", "#c62f3e", "#7d54b8", "#8c564b",
            "#c0399a", _SLATE, "#737300", "#0a7c88", "#3b3f99", "#966400")  # fmt: skip
 # On words, films, Chinese and Cora this keeps as many of each key's ten nearest as an exaggeration of 12, 500 steps and
-# an angle of 0.7, in half to two thirds of the time.
+# an angle of 0.7, in half to three quarters of the time.
 _FOR_MANY_POINTS = {"early_exaggeration": 2, "max_iter": 400, "angle": 1}
 # Clustering by place as well as by vector makes colours into regions. On words, films, Chinese, tweets and Cora, more
 # of each key's ten nearest then share its colour: 71% against 63% for words.

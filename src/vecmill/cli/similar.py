@@ -69,11 +69,13 @@ def _say_titles(vectors: "Vectors", queries: list[str]) -> None:
     """A few words may have fitted another title than was meant, and "300" is a key before it is a title."""
     for query in queries:
         key = vectors.name(query)
-        if key in vectors.labels:
-            note(f"Taking {quoted(query)} for the key {key}, {quoted(vectors.labels[key])}.")
-            with contextlib.suppress(UnknownKeyError):
-                if query in vectors and (titled := vectors._titles.key_for(query)) not in (None, key):
-                    note(f"For {quoted(vectors.labels[str(titled)])}, give its key {titled}.")
+        if key not in vectors.labels:
+            continue
+        note(f"Taking {quoted(query)} for the key {key}, {quoted(vectors.labels[key])}.")
+        with contextlib.suppress(UnknownKeyError):  # it fits several titles
+            titled = vectors._titles.key_for(query) if query in vectors else None
+            if titled is not None and titled != key:
+                note(f"For {quoted(vectors.labels[titled])}, give its key {titled}.")
 
 
 def _record(vectors: "Vectors", neighbour: "Neighbour") -> dict[str, Any]:

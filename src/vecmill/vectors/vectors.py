@@ -421,9 +421,8 @@ class Vectors(KeyedMatrix):
         return f"<Vectors: {plural(len(self), 'key')} of {plural(self.dim, 'dimension')}{trained}>"
 
     def _repr_html_(self) -> str:
-        first = ", ".join(
-            f"<code>{html.escape(shortened(self.labels.get(key, key), 40))}</code>" for key in self.keys[:10]
-        )
+        names = [shortened(self.labels.get(key, key), 40) for key in self.keys[:10]]
+        first = ", ".join(f"<code>{html.escape(name)}</code>" for name in names)
         loss = f"<br>Loss {self.run.loss[-1]:.3f} after {plural(len(self.run.loss), 'epoch')}" if self.run else ""
         return f"<p><b>{repr(self)[1:-1]}</b>{loss}<br>First keys: {first}</p>"
 

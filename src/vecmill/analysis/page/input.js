@@ -16,9 +16,9 @@ function listenToSearchBox(explorer) {
     const best = explorer.isShowingName ? explorer.place.key : explorer.find();
     if (best === null) return rowsOf("list")[0]?.focus(); // a suggestion is a guess, so it needs a second Enter
     explorer.open(best);
-    if (TOUCH_SCREEN.matches)
-      box.blur(); // puts the keyboard away
-    else box.select(); // so that typing starts a new search
+    // A phone puts its keyboard away. Elsewhere, typing starts a new search.
+    if (TOUCH_SCREEN.matches) box.blur();
+    else box.select();
   });
 }
 

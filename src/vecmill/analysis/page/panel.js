@@ -9,7 +9,7 @@ class Panel {
   constructor(model) {
     this.model = model;
     const { noun, nearness, colour, scope } = model.captions;
-    document.title = byId("title").textContent = byId("title").title = model.title;
+    byId("title").textContent = byId("title").title = model.title;
     byId("search").placeholder = `Search ${counted(model.keys.length, noun)}`;
     byId("meaning").textContent = `${nearness} ${colour}`;
     byId("scope").textContent = scope;
@@ -90,7 +90,7 @@ class Panel {
     byId("footnote").textContent = footnote;
     byId("copy").hidden = !canCopy;
     byId("list").replaceChildren();
-    this.#waiting = [...rows];
+    this.#waiting = rows;
     this.showMore(atOnce);
     this.#bringIntoSight(isMatching);
     announce(heading);

@@ -23,9 +23,8 @@ from vecmill.training.schedule import Span
 MOST_SHARDS = 16
 SHARD_TOKENS = 1 << 14, 1 << 18  # between two merges: enough to repay the copying, and not so many that copies go stale
 _MERGES_IN_AN_EPOCH = 16  # if there is only one; a smaller corpus gets fewer shards
-_MERGES_IN_A_RUN = (
-    32  # of many epochs. On 0.1 to 5 million tokens of text and events, three times as many score no more
-)
+# Of many epochs. On 0.5 to 5 million tokens of text, three times as many score no more.
+_MERGES_IN_A_RUN = 32
 _MOST_MERGE_TOKENS = 1 << 21  # of all shards together, which bounds the memory of their copies
 _ROUND_TOKENS = 2e6  # a fraction of a second
 _PLACE = 2**32 - 1
